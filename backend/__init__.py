@@ -1,0 +1,23 @@
+"""Where arrays live and how work runs. Nothing here knows what a neural network is."""
+
+from .device import Device
+from .formulas import Array, Column, Matrix, Namespace, Row, RowSum, fuse
+from .selection import BackendError, device_of, is_foreign, select_device, to_host
+from .sparse import SparseRows
+
+__all__ = [
+    "Array",
+    "BackendError",
+    "Column",
+    "Device",
+    "Matrix",
+    "Namespace",
+    "Row",
+    "RowSum",
+    "SparseRows",
+    "device_of",
+    "fuse",
+    "is_foreign",
+    "select_device",
+    "to_host",
+]

@@ -1,0 +1,100 @@
+"""The primitives on NumPy, BLAS and Numba."""
+
+from functools import cache
+from typing import Any
+
+import array_api_compat.numpy
+import numpy as np
+from numpy.typing import NDArray
+
+from . import cpu_kernels, cpu_sweeps
+from .cpu_loops import specialise
+from .device import Device, Rule
+from .formulas import Array
+from .sparse import SparseRows
+
+_specialise = cache(specialise)
+_CACHE_LINE = 64
+
+
+class CpuDevice(Device):
+    def __init__(self, precision: str) -> None:
+        super().__init__(array_api_compat.numpy, "cpu", precision)
+        self._itemsize = np.dtype(precision).itemsize
+
+    def array(self, values: Any) -> Array:
+        if isinstance(values, SparseRows):
+            return values
+        return np.ascontiguousarray(values, self.dtype)
+
+    def integers(self, values: Any) -> Array:
+        return np.asarray(values, np.int64)
+
+    def empty(self, *shape: int) -> Array:
+        return np.empty(shape, self.dtype)
+
+    def zeros(self, *shape: int) -> Array:
+        # Starting on a cache line spares vector loads from straddling two.
+        size = int(np.prod(shape))
+        padded = np.zeros(size + _CACHE_LINE // self._itemsize, self.dtype)
+        start = -padded.ctypes.data % _CACHE_LINE // self._itemsize
+        return padded[start : start + size].reshape(shape)
+
+    def to_host(self, array: Array) -> NDArray[Any]:
+        return np.asarray(array)
+
+    def take(self, matrix: Array, rows: Array) -> Array:
+        return matrix.take(rows, 0)
+
+    def product(self, rows: Array | SparseRows, matrix: Array, out: Array) -> None:
+        if isinstance(rows, SparseRows):
+            cpu_kernels.gather(rows.offsets, rows.columns, rows.values, matrix, out)
+        else:
+            np.matmul(rows, matrix, out)
+
+    def transposed_product(self, rows: Array | SparseRows, matrix: Array, out: Array) -> None:
+        if isinstance(rows, SparseRows):
+            out.fill(0)
+            cpu_kernels.scatter(rows.offsets, rows.columns, rows.values, matrix, out)
+        else:
+            np.matmul(rows.T, matrix, out)
+
+    def dot(self, left: Array, right: Array) -> Array:
+        return cpu_kernels.dot(left, right)
+
+    def row_max(self, matrix: Array, out: Array) -> None:
+        cpu_kernels.row_max(matrix, out)
+
+    def column_sum(self, matrix: Array, out: Array) -> None:
+        cpu_kernels.column_sum(matrix, out)
+
+    def update_rows(
+        self, rule: Rule, table: Array, state: Array, rows: SparseRows, matrix: Array, rate: float
+    ) -> None:
+        by_column = cpu_kernels.transpose(rows.offsets, rows.columns, rows.values, rows.width)
+        update = _specialise(cpu_kernels.update_rows, rule, self.dtype)
+        update(*by_column, matrix, table, state, rate)
+
+    def sweep(
+        self,
+        rule: Rule,
+        rows: Array | SparseRows,
+        labels: Array,
+        rates: Array,
+        order: NDArray[np.int64],
+        classes: Array,
+        tables: Array,
+        clock: int,
+        group: int,
+    ) -> int:
+        if group > 1:
+            return super().sweep(rule, rows, labels, rates, order, classes, tables, clock, group)
+        if isinstance(rows, SparseRows):
+            sweep = _specialise(cpu_sweeps.sparse_sweep, rule, self.dtype)
+            parts = rows.offsets, rows.columns, rows.values
+            return int(sweep(parts, labels, rates, order, classes, tables, clock))
+        sweep = _specialise(cpu_sweeps.dense_sweep, rule, self.dtype)
+        transposed = tables.mT.copy()
+        changed = sweep(rows, labels, rates, order, classes, transposed, clock)
+        tables[...] = transposed.mT
+        return int(changed)

@@ -1,0 +1,73 @@
+"""Compile a formula into a loop over NumPy arrays."""
+
+import types
+import zlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from . import cpu_math
+from .jit import inlined, kernel
+
+_ELEMENT = {"matrix": "{}[i, j]", "row": "{}[j]", "column": "{}_i", "float": "{}_", "int": "{}"}
+
+
+def on_scalars(function: Callable[..., Any], real: type) -> Callable[..., Any]:
+    """Compile ``function`` for single numbers, with its float constants in precision ``real``."""
+    code = function.__code__
+    constants = tuple(real(c) if type(c) is float else c for c in code.co_consts)
+    return inlined(types.FunctionType(code.replace(co_consts=constants), function.__globals__))
+
+
+@cache
+def _digest(filename: str) -> int:
+    return zlib.crc32(Path(filename).read_bytes())
+
+
+def specialise(
+    template: Callable[..., Any], formula: Callable[..., Any], real: type
+) -> Callable[..., Any]:
+    """Compile ``template`` with its globals ``formula``, ``real`` and ``xp`` filled in."""
+    names = {"formula": on_scalars(formula, real), "real": real, "xp": cpu_math}
+    function = types.FunctionType(template.__code__, template.__globals__ | names)
+    # Numba's disk cache watches only the template's file, so the name covers the others.
+    version = _digest(formula.__code__.co_filename) ^ _digest(cpu_math.__file__)
+    function.__qualname__ = f"{template.__name__}_{formula.__name__}_{real.__name__}_{version:x}"
+    return kernel(function)
+
+
+def loop_source(operands: dict[str, str], results: list[str]) -> str:
+    """Write the loop that applies ``formula`` to each element of the operands."""
+    names = iter(operands)
+    sums = [f"sum{index}" for index, role in enumerate(results) if role == "sum"]
+    first = next(iter(operands))
+    rows = f"{first}.shape[0]" if operands[first] == "matrix" else "1"
+    arguments = ", ".join(_ELEMENT[role].format(name) for name, role in operands.items())
+    stores = [
+        f"sum{index}_i += result{index}"
+        if role == "sum"
+        else f"{_ELEMENT[role].format(next(names))} = result{index}"
+        for index, role in enumerate(results)
+    ]
+    outputs = ", ".join(f"result{index}" for index in range(len(results)))
+    lines = [
+        f"def loop({', '.join([*operands, *sums])}):",
+        *(f"  {name}_ = real({name})" for name, role in operands.items() if role == "float"),
+        f"  for i in range({rows}):",
+        *(f"    {name}_i = {name}[i]" for name, role in operands.items() if role == "column"),
+        *(f"    {name}_i = real(0)" for name in sums),
+        f"    for j in range({first}.shape[-1]):",
+        f"      {outputs} = formula(xp, {arguments})",
+        *(f"      {store}" for store in stores),
+        *(f"    {name}[i] = {name}_i" for name in sums),
+    ]
+    return "\n".join(lines)
+
+
+def compile_loop(
+    formula: Callable[..., Any], operands: dict[str, str], results: list[str], real: type
+) -> Callable[..., None]:
+    scope: dict[str, Any] = {"__name__": __name__}
+    exec(compile(loop_source(operands, results), __file__, "exec"), scope)
+    return specialise(scope["loop"], formula, real)

@@ -1,0 +1,82 @@
+"""Element-wise formulas, written once on the array API and run in place on any device."""
+
+from collections.abc import Callable
+from functools import cached_property, update_wrapper
+from typing import Annotated, Any, TypeAlias, get_args
+
+import numpy as np
+from array_api_compat import array_namespace
+
+from .cpu_loops import compile_loop
+
+Array: TypeAlias = Any
+Namespace: TypeAlias = Any
+
+# A formula's annotations say how each operand lines up with the others.
+Matrix: TypeAlias = Annotated[Array, "matrix"]  # (rows, columns)
+Row: TypeAlias = Annotated[Array, "row"]  # (columns,), the same for every row
+Column: TypeAlias = Annotated[Array, "column"]  # (rows,), the same for every column
+RowSum: TypeAlias = Annotated[Array, "sum"]  # a result that is added up along each row
+
+
+def _role(annotation: Any) -> str:
+    return str(annotation.__name__ if annotation in (int, float) else annotation.__metadata__[0])
+
+
+class Formula:
+    """A function of ``xp`` and its operands, applied in place. See `fuse`."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        update_wrapper(self, function)
+        self.function = function
+        self._loops: dict[Any, Callable[..., None]] = {}
+
+    @cached_property
+    def operands(self) -> dict[str, str]:
+        annotations = self.function.__annotations__
+        return {name: _role(a) for name, a in annotations.items() if name not in ("xp", "return")}
+
+    @cached_property
+    def results(self) -> list[str]:
+        returned = self.function.__annotations__["return"]
+        several = returned.__origin__ is tuple
+        return [_role(result) for result in (get_args(returned) if several else [returned])]
+
+    def __call__(self, *operands: Any) -> None:
+        first = operands[0]
+        if type(first) is not np.ndarray:
+            return self.unfused(*operands)
+        loop = self._loops.get(first.dtype)
+        if loop is None:
+            loop = compile_loop(self.function, self.operands, self.results, first.dtype.type)
+            self._loops[first.dtype] = loop
+        return loop(*operands)
+
+    def unfused(self, *operands: Any) -> None:
+        """Run the formula as plain array operations."""
+        xp = array_namespace(operands[0])
+        roles = self.operands.values()
+        arguments = [
+            operand[:, None] if role == "column" else float(operand) if role == "float" else operand
+            for operand, role in zip(operands, roles, strict=False)
+        ]
+        values = self.function(xp, *arguments)
+        values = values if isinstance(values, tuple) else (values,)
+        overwritten, sums = iter(operands), iter(operands[len(roles) :])
+        for value, role in zip(values, self.results, strict=True):
+            if role == "sum":
+                next(sums)[...] = xp.sum(value, axis=1)
+            else:
+                next(overwritten)[...] = value
+
+
+def fuse(function: Callable[..., Any]) -> Formula:
+    """Turn an element-wise formula into one in-place operation.
+
+    Call the result without ``xp``. The formula's results are written over its first
+    operands, except that each `RowSum` goes into an extra vector passed after them.
+    NumPy arrays get one compiled loop; other libraries get a plain call.
+
+    Write real constants as floats (``1.0``): they then take the arrays' precision.
+    """
+    return Formula(function)

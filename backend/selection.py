@@ -1,0 +1,67 @@
+"""The ``cpu|gpu`` switch."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from array_api_compat import array_namespace, device, is_array_api_obj, is_cupy_array
+from numpy.typing import NDArray
+
+from .cpu import CpuDevice
+from .device import Device
+
+
+class BackendError(RuntimeError):
+    """The requested backend cannot run on this machine."""
+
+
+_cpu = cache(CpuDevice)
+
+
+def _gpu(precision: str) -> Device:
+    try:
+        import cupy
+    except ImportError as error:
+        raise BackendError(
+            "The GPU backend needs CuPy, which is not installed. Install SmartCart with the extra "
+            'for your CUDA version: pip install ".[cuda12]" or pip install ".[cuda13]".'
+        ) from error
+    try:
+        cupy.cuda.runtime.getDeviceCount()
+    except RuntimeError as error:
+        raise BackendError(
+            f"CuPy is installed but found no working NVIDIA driver or GPU ({error}). "
+            "Install the NVIDIA driver, and check that nvidia-smi lists a GPU."
+        ) from error
+    from .gpu import GpuDevice
+
+    return GpuDevice(precision)
+
+
+def is_foreign(values: Any) -> bool:
+    """Whether ``values`` is an array of a library other than NumPy."""
+    return not isinstance(values, np.ndarray | np.generic) and bool(is_array_api_obj(values))
+
+
+def device_of(values: Any, precision: str = "float32") -> Device:
+    """The device that holds ``values``. Anything but another library's array is on the CPU."""
+    if not is_foreign(values):
+        return _cpu(precision)
+    if is_cupy_array(values):
+        return _gpu(precision)
+    return Device(array_namespace(values), device(values), precision)
+
+
+def select_device(backend: str | None, like: Any = None, precision: str = "float32") -> Device:
+    """The device for ``backend``: "cpu", "gpu", or None to follow the array ``like``."""
+    if backend is None:
+        return device_of(like, precision)
+    if backend == "cpu":
+        return _cpu(precision)
+    if backend == "gpu":
+        return _gpu(precision)
+    raise ValueError(f'backend must be "cpu", "gpu" or None, not {backend!r}.')
+
+
+def to_host(array: Any) -> NDArray[Any]:
+    return device_of(array).to_host(array)

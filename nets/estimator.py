@@ -1,0 +1,199 @@
+"""What the three estimators share: scikit-learn's conventions around a network."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import accuracy_score
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ..backend import Array, Device, SparseRows, device_of, is_foreign, select_device, to_host
+from .batches import Examples, Rows
+from .dense import Dense
+from .labels import as_labels, classes_in, encode, row_weights
+from .layer import Workspace
+from .losses import Loss
+from .network import Network
+from .prediction import CHUNK_ROWS, decide, scores_in_chunks
+
+
+class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Fitted attributes are NumPy arrays on every backend, so a model opens on any machine."""
+
+    backend: str | None
+    class_weight: Any
+    classes_: NDArray[Any]
+    n_features_in_: int
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "classes_" in self.__dict__
+
+    def _network(self, device: Device) -> Network:
+        raise NotImplementedError
+
+    def _precision(self) -> str:
+        raise NotImplementedError
+
+    def _decide(self, scores: Array, device: Device) -> Array:
+        return decide(scores, device)
+
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        """An error or Ctrl-C leaves the estimator as it was, never half trained."""
+        self._validate_params()
+        before = dict(self.__dict__)
+        try:
+            with np.errstate(over="ignore", invalid="ignore"):  # reported as divergence
+                yield
+        except BaseException:
+            self.__dict__.clear()
+            self.__dict__.update(before)
+            raise
+
+    def _checked(self, X: Any, reset: bool) -> Any:
+        if is_foreign(X):
+            xp = device_of(X).xp
+            if X.ndim != 2 or 0 in X.shape or not xp.all(xp.isfinite(X)):
+                raise ValueError(
+                    "X must be a matrix with rows and columns, and no NaN or infinity."
+                )
+            return validate_data(self, X, reset=reset, skip_check_array=True)
+        # scikit-learn's checks take longer than predicting a few rows, so pass the plain case.
+        plain = (
+            not reset
+            and type(X) is np.ndarray
+            and X.dtype in (np.float64, np.float32)
+            and X.shape[1:] == (self.n_features_in_,)
+            and 0 < len(X) <= CHUNK_ROWS
+            and "feature_names_in_" not in self.__dict__
+            and np.isfinite(X).all()
+        )
+        if plain:
+            return X
+        return validate_data(
+            self, X, reset=reset, accept_sparse="csr", dtype=(np.float64, np.float32)
+        )
+
+    def _inputs(self, X: Any, reset: bool, precision: str | None = None) -> tuple[Device, Rows]:
+        """Check ``X`` and put it on the device, in its own precision unless one is given."""
+        X = self._checked(X, reset)
+        home = device_of(X)
+        if precision is None:
+            single = X.dtype == home.xp.float32
+            precision = (
+                "float32" if single and (reset or self._precision() == "float32") else "float64"
+            )
+        device = select_device(self.backend, X, precision)
+        if scipy.sparse.issparse(X):
+            return device, SparseRows.from_scipy(X, precision)
+        return device, device.array(X if home.xp is device.xp else home.to_host(X))
+
+    def _examples(
+        self, X: Any, y: Any, sample_weight: Any, fresh: bool, classes: Any = None
+    ) -> Examples:
+        labels = as_labels(y, self.__sklearn_tags__().classifier_tags.multi_label)
+        device, inputs = self._inputs(X, fresh, None if fresh else self._precision())
+        if labels.shape[0] != inputs.shape[0]:
+            counts = [inputs.shape[0], labels.shape[0]]
+            raise ValueError(f"X and y have inconsistent numbers of samples: {counts}.")
+        named = None if classes is None else classes_in(as_labels(classes))
+        if fresh:
+            self.classes_ = classes_in(labels) if named is None else named
+        elif named is not None and not np.array_equal(named, self.classes_):
+            raise ValueError(f"classes={classes} is not the same as before: {self.classes_}.")
+        targets = encode(labels, self.classes_)
+        weights = row_weights(targets, self.classes_, sample_weight, self.class_weight)
+        return Examples(device, inputs, targets, weights)
+
+    def _check_partial_fit(self, classes: Any) -> None:
+        if classes is None and not self.__sklearn_is_fitted__():
+            raise ValueError("classes must be passed on the first call to partial_fit.")
+        if self.class_weight == "balanced":
+            raise ValueError(
+                'class_weight="balanced" needs all the rows at once, so partial_fit cannot use it. '
+                "Pass a dictionary from sklearn.utils.class_weight.compute_class_weight."
+            )
+
+    def _map_scores(self, X: Any, finish: Callable[[Array, Workspace], Array]) -> Array:
+        """Apply ``finish`` to the scores of ``X``. The result lives where ``X`` does."""
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        device, inputs = self._inputs(X, reset=False)
+        network, space, xp = self._network(device), Workspace(device), device.xp
+        if inputs.shape[0] <= CHUNK_ROWS:
+            result = finish(network.forward(inputs, space)[-1], space)
+        else:
+            chunks = scores_in_chunks(network, inputs, space)
+            result = xp.concat([xp.asarray(finish(scores, space), copy=True) for scores in chunks])
+        return result if is_foreign(X) and self.backend != "cpu" else device.to_host(result)
+
+    def predict(self, X: Any) -> Array:
+        """The most likely class of each row."""
+        numbers = self._map_scores(X, lambda scores, space: self._decide(scores, space.device))
+        if numbers.ndim == 2:
+            return numbers
+        if is_foreign(numbers) and self.classes_.dtype.kind in "biuf":
+            device = device_of(numbers)
+            return device.take(device.xp.asarray(self.classes_, device=device.place), numbers)
+        return self.classes_.take(to_host(numbers))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows that are labelled correctly."""
+        weights = None if sample_weight is None else to_host(sample_weight)
+        labels = as_labels(y, allow_multilabel=True)
+        return float(accuracy_score(labels, to_host(self.predict(X)), sample_weight=weights))
+
+
+class ProbabilisticClassifier(NetworkClassifier):
+    """A network whose loss makes its outputs probabilities."""
+
+    def _loss(self) -> Loss:
+        raise NotImplementedError
+
+    def _probabilities(self, scores: Array, space: Workspace) -> Array:
+        self._loss().activate(scores, space)
+        return (
+            scores if scores.shape[1] > 1 else space.device.xp.concat([1 - scores, scores], axis=1)
+        )
+
+    def predict_proba(self, X: Any) -> Array:
+        """Each class's probability, in the order of ``classes_``."""
+        return self._map_scores(X, self._probabilities)
+
+    def predict_log_proba(self, X: Any) -> Array:
+        probabilities = self.predict_proba(X)
+        return device_of(probabilities).xp.log(probabilities)
+
+
+class LinearClassifier(NetworkClassifier):
+    """A network of one dense layer, with one output for two classes."""
+
+    coef_: NDArray[Any]  # (outputs, features)
+    intercept_: NDArray[Any]
+
+    def _network(self, device: Device) -> Network:
+        return Network([Dense(device.array(self.coef_.T), device.array(self.intercept_))])
+
+    def _precision(self) -> str:
+        return "float32" if self.coef_.dtype == np.float32 else "float64"
+
+    def _start_at_zero(self, precision: str) -> None:
+        if len(self.classes_) < 2:
+            raise ValueError(f"y has only one class, {self.classes_[0]!r}; at least 2 are needed.")
+        outputs = 1 if len(self.classes_) == 2 else len(self.classes_)
+        self.coef_ = np.zeros((self.n_features_in_, outputs), precision).T
+        self.intercept_ = np.zeros(outputs, precision)
+
+    def decision_function(self, X: Any) -> Array:
+        """Each class's score; for two classes, the second one's alone."""
+        scores = self._map_scores(X, lambda scores, space: scores)
+        return scores[:, 0] if scores.shape[1] == 1 else scores

@@ -1,0 +1,90 @@
+"""What training minimises: the mean loss, plus a penalty on large weights."""
+
+from collections.abc import Iterable
+
+from ..backend import Array, Column, Device, Matrix, Namespace, Row, fuse
+from .batches import Batch
+from .layer import Workspace
+from .losses import Loss
+from .network import FlatParameters, Network
+
+
+@fuse
+def one_hot(
+    xp: Namespace, targets: Matrix, label: Column, classes: Row, right: float, wrong: float
+) -> Matrix:
+    return xp.where(label == classes, right, xp.full_like(targets, wrong))
+
+
+@fuse
+def add_scaled(xp: Namespace, total: Row, term: Row, factor: float) -> Row:
+    return total + factor * term
+
+
+class Objective:
+    """``(weighted sum of losses + penalty / 2 * sum of squared weights) / total weight``."""
+
+    def __init__(
+        self,
+        network: Network,
+        loss: Loss,
+        device: Device,
+        penalty: float = 0.0,
+        smoothing: float = 0.0,
+        data_weight: float | None = None,
+    ) -> None:
+        """With ``data_weight``, the penalty is divided by that and not by each batch's weight."""
+        self.network, self.loss, self.device = network, loss, device
+        self.penalty, self.smoothing, self.data_weight = penalty, smoothing, data_weight
+        self.flat = FlatParameters(network, device)
+        self.space = Workspace(device, training=True)
+
+    def _targets(self, batch: Batch, outputs: int, space: Workspace) -> Array:
+        """Label smoothing spreads a share of each target evenly (Szegedy et al., 2016)."""
+        if batch.targets.ndim == 2:
+            return batch.targets * (1 - self.smoothing) + self.smoothing / 2
+        targets = space.buffer("targets", batch.targets.shape[0], outputs)
+        classes = space.indices(0, outputs) if outputs > 1 else space.indices(1, 2)
+        wrong = self.smoothing / max(outputs, 2)
+        one_hot(targets, batch.targets, classes, 1 - self.smoothing + wrong, wrong)
+        return targets
+
+    def _forward(self, batch: Batch, space: Workspace) -> tuple[Array, list[Array]]:
+        trace = self.network.forward(batch.inputs, space)
+        targets = self._targets(batch, trace[-1].shape[1], space)
+        losses = self.loss.differentiate(trace[-1], targets, batch.weights, space)
+        return self.device.dot(losses, batch.weights), trace
+
+    def backpropagate(self, batch: Batch) -> Array:
+        """The batch's mean loss. Its gradient is left in ``flat.gradients``."""
+        mean_loss, trace = self._forward(batch, self.space)
+        self.network.backward(trace, trace[-1], self.space)
+        return mean_loss
+
+    def penalise(self, total_weight: float) -> Array:
+        """The penalty. Its gradient is added to ``flat.gradients``."""
+        if not self.penalty:
+            return 0.0
+        strength, weights = self.penalty / (self.data_weight or total_weight), self.flat.weights
+        add_scaled(self.flat.weight_gradients, weights, strength)
+        return strength / 2 * self.device.dot(weights, weights)
+
+    def over_all(self, batches: Iterable[Batch]) -> float:
+        """The objective, and its gradient, as if the batches were one."""
+        gradients = self.device.zeros(*self.flat.gradients.shape)
+        loss = weight = 0.0
+        for batch in batches:
+            loss = loss + batch.total_weight * self.backpropagate(batch)
+            add_scaled(gradients, self.flat.gradients, batch.total_weight)
+            weight += batch.total_weight
+        self.flat.gradients[...] = gradients / weight
+        return float(loss / weight + self.penalise(weight))
+
+    def validation_loss(self, batches: Iterable[Batch]) -> float:
+        """The mean loss as the network predicts: no dropout, and no penalty."""
+        space = Workspace(self.device)
+        loss = weight = 0.0
+        for batch in batches:
+            loss = loss + batch.total_weight * self._forward(batch, space)[0]
+            weight += batch.total_weight
+        return float(loss / weight)

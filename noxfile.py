@@ -1,0 +1,102 @@
+"""Checks and benchmarks. `nox` alone runs every check."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import nox
+
+ROOT = Path(__file__).parent.resolve()
+PACKAGES = ["backend", "catalog", "data", "nets", "scripts"]
+PROJECT = nox.project.load_toml(ROOT / "pyproject.toml")
+
+nox.options.sessions = ["lint", "types", "tests", "gpu", "package"]
+nox.options.reuse_venv = "yes"
+
+
+def install(session: nox.Session, *groups: str, extras: str = "") -> None:
+    session.install("-e", f".{extras}", *nox.project.dependency_groups(PROJECT, *groups))
+
+
+@contextmanager
+def namespace_folder(session: nox.Session) -> Iterator[Path]:
+    """Work in a copy laid out as it installs, since static tools cannot follow package-dir."""
+    with tempfile.TemporaryDirectory() as folder, session.chdir(folder):
+        for package in PACKAGES:
+            shutil.copytree(ROOT / package, Path("smartcart", package))
+        yield Path(folder)
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Style, and the direction of imports."""
+    session.install(*nox.project.dependency_groups(PROJECT, "lint"))
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+    with namespace_folder(session):
+        session.run("lint-imports", "--config", str(ROOT / "pyproject.toml"))
+
+
+@nox.session
+def types(session: nox.Session) -> None:
+    """Strict mypy on the source."""
+    session.install(
+        *PROJECT["project"]["dependencies"], *nox.project.dependency_groups(PROJECT, "types")
+    )
+    options = [
+        "--config-file",
+        str(ROOT / "pyproject.toml"),
+        "--cache-dir",
+        str(ROOT / ".mypy_cache"),
+    ]
+    with namespace_folder(session):
+        session.run("mypy", *options, "smartcart")
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """Every test that needs no GPU."""
+    install(session, "test")
+    session.run(
+        "pytest", "-q", "-n", "auto", "--maxprocesses", "4", "-m", "not gpu", *session.posargs
+    )
+
+
+@nox.session
+def gpu(session: nox.Session) -> None:
+    """The same tests on CuPy. Pass `-- cuda12` for a CUDA 12 driver."""
+    if shutil.which("nvidia-smi") is None:
+        session.skip("no NVIDIA GPU was found: nvidia-smi is not on the PATH")
+    install(session, "test", extras=f"[{session.posargs[0] if session.posargs else 'cuda13'}]")
+    # Without this, a broken CuPy would skip every test and pass.
+    session.run("python", "-c", "import smartcart.backend as b; b.select_device('gpu')")
+    session.run("pytest", "-q", "-m", "gpu")
+
+
+@nox.session
+def package(session: nox.Session) -> None:
+    """Build a wheel, install it, and run the main job away from the checkout."""
+    session.install("build")
+    with tempfile.TemporaryDirectory() as folder:
+        session.run("python", "-m", "build", "--outdir", folder, silent=True)
+        wheel = str(next(Path(folder).glob("*.whl")))
+        session.install(wheel)
+        session.install("--force-reinstall", "--no-deps", wheel)
+        with session.chdir(folder):
+            for command in (
+                "generate products.csv --text",
+                "train products.csv --out shop.smartcart",
+                "evaluate shop.smartcart products.csv",
+                "predict shop.smartcart products.csv --out labelled.csv",
+                "compare --report verdict.html",
+            ):
+                session.run("smartcart", *command.split(), silent=True)
+
+
+@nox.session
+def bench(session: nox.Session) -> None:
+    """Time SmartCart beside its peers: nox -s bench -- [DATA_FOLDER] [--only NAME ...]."""
+    install(session, "bench")
+    session.run("python", "-m", "benchmarks", *session.posargs)

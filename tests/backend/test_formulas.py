@@ -1,0 +1,64 @@
+import importlib
+import pkgutil
+
+import numpy as np
+import pytest
+import smartcart.nets
+from smartcart.backend import Matrix, Namespace, fuse, to_host
+from smartcart.backend.formulas import Formula
+
+FORMULAS = {
+    value.function.__name__: value
+    for module in pkgutil.iter_modules(smartcart.nets.__path__)
+    for value in vars(importlib.import_module(f"smartcart.nets.{module.name}")).values()
+    if isinstance(value, Formula)
+}
+WHOLE_NUMBERS = {"row", "unit", "label", "classes"}
+
+
+def operands_for(formula, precision):
+    random = np.random.default_rng(0)
+    shapes = {"matrix": (7, 37), "row": (37,), "column": (7,)}
+    operands = []
+    for name, role in formula.operands.items():
+        if role in ("int", "float"):
+            operands.append(2**31 if role == "int" else random.uniform(0.1, 0.9))
+        elif name in WHOLE_NUMBERS:
+            operands.append(random.integers(0, 5, shapes[role]))
+        else:
+            lowest = 0.1 if name in ("square", "total", "variance") else -2
+            operands.append(random.uniform(lowest, 2, shapes[role]).astype(precision))
+    return operands + [np.zeros(7, precision) for role in formula.results if role == "sum"]
+
+
+@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 2e-5), ("float64", 1e-12)])
+@pytest.mark.parametrize("name", sorted(FORMULAS))
+def test_each_formula_agrees_with_its_unfused_form_on_numpy(xp, name, precision, tolerance):
+    formula = FORMULAS[name]
+    before, expected = operands_for(formula, precision), operands_for(formula, precision)
+    actual = [xp.asarray(o) if isinstance(o, np.ndarray) else o for o in before]
+    formula.unfused(*expected)
+    formula(*actual)
+    assert not all(map(np.array_equal, expected, before))
+    for got, wanted in zip(actual, expected, strict=True):
+        np.testing.assert_allclose(to_host(got), wanted, atol=tolerance, rtol=tolerance)
+
+
+@fuse
+def exponential(xp: Namespace, x: Matrix) -> Matrix:
+    return xp.exp(x)
+
+
+@pytest.mark.parametrize(("precision", "limit"), [("float32", 87), ("float64", 708)])
+def test_the_compiled_exponential_is_exact_to_rounding(precision, limit):
+    x = np.linspace(-limit, limit, 100_001, dtype=precision)[None, :]
+    expected = np.exp(x.astype(np.longdouble))
+    exponential(x)
+    assert np.abs(x / expected - 1).max() < 2 * np.finfo(precision).eps
+
+
+@pytest.mark.parametrize("precision", ["float32", "float64"])
+def test_the_compiled_exponential_keeps_infinity_and_nan(precision):
+    x = np.array([[-np.inf, -1e30, 1e30, np.inf, np.nan] * 20], precision)
+    exponential(x)
+    np.testing.assert_array_equal(x, [[0, 0, np.inf, np.inf, np.nan] * 20])
