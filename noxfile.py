@@ -58,7 +58,7 @@ def types(session: nox.Session) -> None:
 @nox.session
 def tests(session: nox.Session) -> None:
     """Every test that needs no GPU."""
-    install(session, "test")
+    install(session, "test", extras="[dask]")
     session.run(
         "pytest", "-q", "-n", "auto", "--maxprocesses", "4", "-m", "not gpu", *session.posargs
     )
@@ -98,5 +98,5 @@ def package(session: nox.Session) -> None:
 @nox.session
 def bench(session: nox.Session) -> None:
     """Time SmartCart beside its peers: nox -s bench -- [DATA_FOLDER] [--only NAME ...]."""
-    install(session, "bench")
+    install(session, "bench", extras="[dask]")
     session.run("python", "-m", "benchmarks", *session.posargs)

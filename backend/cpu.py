@@ -5,6 +5,7 @@ from typing import Any
 
 import array_api_compat.numpy
 import numpy as np
+from joblib import cpu_count
 from numpy.typing import NDArray
 
 from . import cpu_kernels, cpu_sweeps
@@ -20,6 +21,7 @@ _CACHE_LINE = 64
 class CpuDevice(Device):
     def __init__(self, precision: str) -> None:
         super().__init__(array_api_compat.numpy, "cpu", precision)
+        self.threads = cpu_count()
         self._itemsize = np.dtype(precision).itemsize
 
     def array(self, values: Any) -> Array:

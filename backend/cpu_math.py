@@ -7,10 +7,23 @@ from typing import Any
 import numpy as np
 from numba.extending import overload
 from numpy import abs, log, log1p, sqrt
+from numpy import rint as round
 
 from .jit import inlined
 
-__all__ = ["abs", "exp", "full_like", "log", "log1p", "maximum", "minimum", "sqrt", "tanh", "where"]
+__all__ = [
+    "abs",
+    "exp",
+    "full_like",
+    "log",
+    "log1p",
+    "maximum",
+    "minimum",
+    "round",
+    "sqrt",
+    "tanh",
+    "where",
+]
 
 
 @inlined

@@ -16,6 +16,9 @@ Rule = Callable[..., Any]
 class Device:
     """An array library, a place in it, and a floating-point precision."""
 
+    threads = 1  # how many pieces of work are worth running at once
+    sweep_rows = 1  # how many rows a sweep must take together to be quick
+
     def __init__(self, xp: Namespace, place: Any, precision: str) -> None:
         self.xp, self.place, self.precision = xp, place, precision
         self.dtype = getattr(xp, precision)

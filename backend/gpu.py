@@ -13,6 +13,8 @@ from .sparse import SparseRows
 
 
 class GpuDevice(Device):
+    sweep_rows = 256
+
     def __init__(self, precision: str) -> None:
         super().__init__(array_api_compat.cupy, cupy.cuda.Device(), precision)
 

@@ -1,0 +1,7 @@
+"""The job: classify a catalog, compare models on it, and keep the result."""
+
+from .classifier import CatalogClassifier
+from .comparison import Comparison, compare
+from .model_file import load, save
+
+__all__ = ["CatalogClassifier", "Comparison", "compare", "load", "save"]

@@ -1,5 +1,6 @@
 """A first layer for rows that are part dense and part sparse."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..backend import Array, Matrix, Namespace, SparseRows, fuse
@@ -11,6 +12,9 @@ from .layer import Layer, Workspace
 class MixedRows(NamedTuple):
     dense: Array
     sparse: SparseRows
+    # More sparse entries, as two factors: rows x words and words x features. Looking up each
+    # distinct word once is quicker, and is used for predicting.
+    factored: Sequence[tuple[SparseRows, SparseRows]] = ()
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -45,6 +49,11 @@ class Embedding(Layer):
         looked_up = space.buffer(self, *outputs.shape)
         space.device.product(sparse, self.table, looked_up)
         add(outputs, looked_up)
+        for words, features in inputs.factored:
+            by_word = space.device.empty(words.width, outputs.shape[1])
+            space.device.product(features, self.table, by_word)
+            space.device.product(words, by_word, looked_up)
+            add(outputs, looked_up)
         return outputs
 
     def differentiate(self, inputs: MixedRows, delta: Array, space: Workspace) -> None:

@@ -1,0 +1,148 @@
+"""Finding the labels that are probably wrong."""
+
+import itertools
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..backend.threads import in_parallel
+from ..data import CatalogError
+from ..data.chunked import Chunked
+from ..data.chunks import ROWS_A_PART, text_column
+from ..data.splits import Part
+from .calibration import fit_confidence
+from .ensemble import Scorer
+from .fitting import train_on
+from .predicting import free_names
+from .preparing import Prepared
+from .recipes import menu_for
+from .scoring import Answers
+from .settings import Settings
+from .trials import FOLDS
+from .tuning import SCORES_AT_ONCE, TUNING_SHARE, Choice, needs_tuning, tune, untuned
+from .workshop import Workshop
+
+
+@dataclass(frozen=True)
+class Audit:
+    suspects: pd.DataFrame  # the input columns and the suggestions, worst first
+    labelled_rows: int
+    variants: list[list[str]]  # groups of class names that look alike
+    remarks: list[str]
+
+
+def _skeleton(name: str) -> str:
+    """Without accents, punctuation, plurals, or the order of the words."""
+    text = "".join(
+        c for c in unicodedata.normalize("NFKD", name.casefold()) if not "\u0300" <= c <= "\u036f"
+    )
+    words = (
+        word for word in re.findall(r"[^\W_]+|[<>+]", re.sub("['’]", "", text)) if word != "and"
+    )
+    return "".join(re.sub(r"(?<=..)(ies|es|s|e|y)$", "", word) for word in words)
+
+
+def _look_alike_keys(name: str) -> Iterable[str]:
+    skeleton = _skeleton(name)
+    yield skeleton
+    yield " ".join(sorted(map(_skeleton, re.split(r"[\s,&/_-]+", name)))).strip()
+    if len(skeleton) >= 7:  # one slip of the keyboard; the first letters and digits are meant
+        yield from (
+            skeleton[:at] + skeleton[at + 1 :]
+            for at in range(2, len(skeleton))
+            if skeleton[at].isalpha()
+        )
+
+
+def name_variants(names: Sequence[str]) -> list[list[str]]:
+    by_key = defaultdict(set)
+    for name in names:
+        for key in filter(None, _look_alike_keys(name)):
+            by_key[key].add(name)
+    groups = {frozenset(group) for group in by_key.values() if 1 < len(group) <= 5}
+    return sorted(sorted(group) for group in groups if not any(group < other for other in groups))
+
+
+def _suspects_in(
+    fold: Part, name: str, prepared: Prepared, choice: Choice, workshop: Workshop
+) -> list[NDArray[Any]]:
+    """Places, suggestions, their confidence, and the label's, from a model that never saw them."""
+    classes = len(prepared.survey.classes)
+    (trained,) = train_on({name: prepared.whole.without(fold)}, choice, classes, workshop)
+    some = fold.collect(SCORES_AT_ONCE // classes)
+    calibration = fit_confidence(
+        Scorer(trained.ensemble, workshop.device).all_scores(some.records), some.labels
+    )
+    scorer, found, step = (
+        Scorer(trained.ensemble.calibrated(*calibration), workshop.device),
+        [],
+        SCORES_AT_ONCE // classes,
+    )
+    for block in fold:
+        for start in range(0, len(block), step):
+            rows = block.take(np.arange(start, min(start + step, len(block))))
+            probabilities = np.concatenate(
+                scorer.map(rows.records, lambda _, e: scorer.probabilities(e))
+            )
+            suggested, confidence = Answers.of(probabilities)
+            columns = (
+                rows.places,
+                suggested,
+                confidence,
+                probabilities[np.arange(len(rows)), rows.labels],
+            )
+            found.append([column[suggested != rows.labels] for column in columns])
+    return list(map(np.concatenate, zip(*found, strict=True)))
+
+
+def audit_source(source: Chunked, target: str, settings: Settings, workshop: Workshop) -> Audit:
+    prepared = Prepared.read(source, target, settings.choices, workshop.progress)
+    whole, classes, quiet = prepared.whole, prepared.survey.classes, workshop.quietly()
+    folds = whole.folds(FOLDS, workshop.seed_for("audit"))
+    if len(folds) < 2:
+        raise CatalogError(
+            f"Every row has {prepared.survey.key}, so none can be checked against the others."
+        )
+    menu = menu_for("mlp", settings.effort, prepared.has_text)
+    choice, done = untuned(menu), itertools.count(1)
+    if needs_tuning(menu, whole):
+        judging, training = whole.split(TUNING_SHARE, workshop.seed_for("tuning"))
+        choice = tune("try", menu, training, judging, len(classes), workshop)[0]
+
+    def check(index: int) -> list[NDArray[Any]]:
+        found = _suspects_in(folds[index], f"fold-{index}", prepared, choice, quiet)
+        workshop.progress("Checking labels", next(done) / len(folds))
+        return found
+
+    workshop.progress("Checking labels", 0)
+    results = in_parallel(check, range(len(folds)), workshop.device.threads)
+    places, suggested, confidence, own = map(np.concatenate, zip(*results, strict=True))
+    order = np.argsort(own - confidence, kind="stable")
+    tables = [
+        chunk.clear_rows().set_axis(chunk.places())[np.isin(chunk.places(), places)]
+        for chunk in source.chunks()
+    ]
+    table = pd.concat(tables).loc[places[order]]
+    added = {
+        "suggested": text_column(np.array(classes.names, dtype=object)[suggested[order]]),
+        "suggested_confidence": confidence[order].astype(np.float64).round(4),
+        "label_confidence": own[order].astype(np.float64).round(4),
+        "source_row": places[order] % ROWS_A_PART,
+    }
+    names = free_names(added, table.columns)
+    suspects = table.assign(**{names[name]: values for name, values in added.items()}).reset_index(
+        drop=True
+    )
+    return Audit(
+        suspects,
+        prepared.census.spellings.total(),
+        name_variants(classes.names),
+        prepared.remarks(),
+    )

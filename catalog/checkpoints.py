@@ -1,0 +1,64 @@
+"""Where a long run has got to, kept on disk so that it can be resumed."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from ..data import CatalogError
+from .archive import read_archive, write_archive
+
+
+class Position(NamedTuple):
+    state: list[NDArray[Any]]
+    losses: list[float]
+
+
+class Checkpoints:
+    """A folder with one file for each member that is being, or has been, trained."""
+
+    def __init__(self, folder: Path, resume: bool = False, seconds: float = 30.0) -> None:
+        self.folder, self.resume, self.seconds = folder, resume, seconds
+        self.run = 0
+        self._started = time.monotonic()
+
+    def _files(self) -> list[Path]:
+        return [*self.folder.glob("*.checkpoint"), *self.folder.glob(".*.partial")]
+
+    def begin(self, run: int) -> None:
+        """``run`` is a checksum of the data and the settings."""
+        self.run = run
+        saved = [path for path in self._files() if path.suffix == ".checkpoint"]
+        if saved and not self.resume:
+            raise CatalogError(
+                f"An unfinished run left checkpoints in {self.folder}. Add --resume to carry on "
+                "from them, or delete that folder to start again."
+            )
+
+    def is_due(self, last_saved: float, finished: bool) -> bool:
+        return time.monotonic() - (self._started if finished else last_saved) >= self.seconds
+
+    def write(self, name: str, position: Position) -> None:
+        self.folder.mkdir(exist_ok=True)
+        content = {"run": self.run, "state": position.state, "losses": position.losses}
+        write_archive(self.folder / f"{name}.checkpoint", content, {})
+
+    def read(self, name: str) -> Position | None:
+        path = self.folder / f"{name}.checkpoint"
+        if not (self.resume and path.exists()):
+            return None
+        content = read_archive(path, {})
+        if content["run"] != self.run:
+            raise CatalogError(
+                f"The checkpoints in {self.folder} come from other data or other options. Repeat "
+                "the original command with --resume, or delete that folder to start again."
+            )
+        return Position(content["state"], content["losses"])
+
+    def clear(self) -> None:
+        for path in self._files():
+            path.unlink()
+        with suppress(OSError):  # it was never made, or holds someone else's files
+            self.folder.rmdir()

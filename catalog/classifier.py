@@ -1,0 +1,235 @@
+"""A DataFrame in, labels out."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+
+from ..backend import select_device
+from ..data import CatalogError, CatalogWarning
+from ..data.chunked import TableSource
+from ..data.conventions import Conventions
+from ..data.labels import UNLABELLED
+from ..data.names import distinct_names
+from ..data.records import Records
+from ..data.selection import Choices
+from .labeller import Labeller
+from .settings import Settings
+from .trained import TrainedModel
+from .training import train
+from .workshop import Workshop
+
+
+def as_table(X: Any) -> pd.DataFrame:
+    if isinstance(X, pd.DataFrame):
+        return X
+    table = pd.DataFrame(X).infer_objects()
+    return (
+        table
+        if isinstance(X, pd.Series | dict) or table.columns.dtype != int
+        else table.rename(columns=lambda _: "")
+    )
+
+
+def named_table(X: Any) -> pd.DataFrame:
+    table = as_table(X)
+    names = distinct_names(table.columns)
+    return table if names == table.columns.tolist() else table.set_axis(names, axis=1)
+
+
+def labelled_table(table: pd.DataFrame, y: Any) -> tuple[pd.DataFrame, str]:
+    """The table with the labels as one more column, and that column's name."""
+    labels = (
+        y if isinstance(y, pd.Series) else pd.Series(np.ravel(np.array(y, object))).infer_objects()
+    )
+    if len(labels) != len(table):
+        raise CatalogError(f"X has {len(table):,} rows, but y has {len(labels):,}.")
+    target = distinct_names([*table.columns, "category" if labels.name is None else labels.name])[
+        -1
+    ]
+    return table.assign(**{target: labels.array}), target
+
+
+class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Sorts products into categories from any mix of text, category, number and date columns.
+
+    Parameters
+    ----------
+    model : {"mlp", "logistic", "logistic_binned", "perceptron"}
+    effort : {"fast", "balanced", "best"}
+    precision : float or None
+        Choose the review threshold so that this share of the unreviewed labels is right.
+    ignore, use : lists of column names
+        Leave columns out, or keep ones that would be left out.
+    types : mapping of column name to "number", "category", "text", "date" or "id"
+    group, time : column name or None
+        Hold out whole groups, or the latest rows.
+    decimal : ".", "," or None
+    date_order : "dmy", "mdy" or None
+        For columns of text in which every number or date could be read either way.
+    warm_start : bool
+        Make ``fit`` add to what the model knows: new rows, corrections and new classes.
+    backend : {"cpu", "gpu"}
+    random_state : int
+
+    Attributes
+    ----------
+    classes_ : array
+    columns_ : tuple
+        Each column's ``name`` and ``kind``, whether it is ``used``, and the ``reason``.
+    accuracy_, macro_f1_ : float
+        On held-out products.
+    threshold_ : float
+        The confidence below which a row needs review.
+
+    Examples
+    --------
+    >>> from smartcart.data import make_catalog
+    >>> table = make_catalog(1000, text=True)
+    >>> model = CatalogClassifier().fit(table.drop(columns="category"), table["category"])
+    >>> model.label(table).columns.tolist()
+    ['predicted', 'confidence', 'needs_review']
+    """
+
+    def __init__(
+        self,
+        model: str = "mlp",
+        *,
+        effort: str = "balanced",
+        precision: float | None = None,
+        ignore: Sequence[str] = (),
+        use: Sequence[str] = (),
+        types: Mapping[str, str] | None = None,
+        group: str | None = None,
+        time: str | None = None,
+        decimal: str | None = None,
+        date_order: str | None = None,
+        warm_start: bool = False,
+        backend: str = "cpu",
+        random_state: int = 0,
+    ) -> None:
+        self.model = model
+        self.effort = effort
+        self.precision = precision
+        self.ignore = ignore
+        self.use = use
+        self.types = types
+        self.group = group
+        self.time = time
+        self.decimal = decimal
+        self.date_order = date_order
+        self.warm_start = warm_start
+        self.backend = backend
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.allow_nan = tags.input_tags.categorical = True
+        return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_ready"}
+
+    @classmethod
+    def from_settings(cls, settings: Settings) -> Self:
+        chosen = {
+            "effort": settings.effort,
+            "precision": settings.precision,
+            **vars(settings.choices),
+        }
+        return cls(settings.model, **chosen, backend=settings.backend, random_state=settings.seed)
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Rows whose label is missing are left out."""
+        table, target = labelled_table(named_table(X), y)
+        earlier = getattr(self, "trained_", None) if self.warm_start else None
+        columns = ((), (), None) if earlier else (self.ignore, self.use, self.types)
+        choices = Choices.of(*columns, self.group, self.time)
+        settings = Settings(
+            self.model, self.effort, self.precision, choices, self.backend, self.random_state or 0
+        )
+        source = TableSource(table, self.decimal, self.date_order)
+        training = train(
+            source, target, settings, Workshop(select_device(self.backend), settings.seed), earlier
+        )
+        classes = np.array(training.model.survey.classes.names, dtype=object)
+        if not pd.api.types.is_string_dtype(originals := table[target].dropna().drop_duplicates()):
+            classes[training.model.survey.classes.encode(originals)] = originals.tolist()
+        if earlier:
+            classes[: len(self.classes_)] = self.classes_
+        self.adopt(training.model, pd.Series(classes, dtype=object).infer_objects().to_numpy())
+        for remark in training.prepared.remarks():
+            warnings.warn(remark, CatalogWarning, stacklevel=2)
+        return self
+
+    def adopt(self, trained: TrainedModel, classes: NDArray[Any] | None = None) -> Self:
+        """Become this trained model."""
+        self.trained_ = trained
+        self.classes_: NDArray[Any] = (
+            np.array(trained.survey.classes.names, dtype=object) if classes is None else classes
+        )
+        return self
+
+    def _trained(self) -> TrainedModel:
+        if "trained_" not in vars(self):
+            raise NotFittedError("This CatalogClassifier is not fitted yet. Call fit first.")
+        return self.trained_
+
+    @property
+    def columns_(self) -> tuple[Any, ...]:
+        return self._trained().survey.schema.columns
+
+    @property
+    def accuracy_(self) -> float:
+        return self._trained().accuracy
+
+    @property
+    def macro_f1_(self) -> float:
+        return self._trained().macro_f1
+
+    @property
+    def threshold_(self) -> float:
+        return self._trained().rule.threshold
+
+    def labeller(self) -> Labeller:
+        ready: Labeller | None = vars(self).get("_ready")
+        if ready is None or ready.backend != self.backend or ready.model is not self.trained_:
+            ready = self._ready = Labeller(self._trained(), self.backend)
+        return ready
+
+    def _records(self, X: Any) -> Records:
+        table = X if isinstance(X, pd.DataFrame) else named_table(X)
+        return self.labeller().records(table, Conventions(self.decimal, self.date_order))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The most likely class of each row. Columns that the model does not use are ignored."""
+        classes = self.labeller().classes(self._records(X))
+        return self.classes_.take(classes)
+
+    def predict_proba(self, X: Any) -> NDArray[np.float32]:
+        """Each class's probability, in the order of ``classes_``."""
+        return self.labeller().probabilities(self._records(X))
+
+    def label(self, X: Any, *, top: int = 0, explain: bool = False) -> pd.DataFrame:
+        """The columns that ``smartcart predict`` adds, with the index of ``X``."""
+        columns = self.labeller().label(self._records(X), top, explain)
+        labelled = pd.DataFrame(columns, as_table(X).index)
+        originals = dict(zip(self.trained_.survey.classes.names, self.classes_, strict=True))
+        for name in ["predicted", *labelled.filter(regex=r"^suggestion_\d+$")]:
+            labelled[name] = labelled[name].map(originals)
+        return labelled
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy on the labelled rows. Case and spaces in a label do not matter."""
+        labels = self._trained().survey.classes.encode(pd.Series(y))
+        weights = (labels != UNLABELLED) * (
+            1 if sample_weight is None else np.asarray(sample_weight)
+        )
+        return float(
+            np.average(self.labeller().classes(self._records(X)) == labels, weights=weights)
+        )

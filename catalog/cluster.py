@@ -1,0 +1,246 @@
+"""The same jobs on Dask. Workers read their own parts of a folder that all of them can see.
+
+Every input of a task comes from the task graph, so Dask repeats whatever a lost worker held.
+"""
+
+import copy
+import logging
+import math
+import operator
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..backend import select_device
+from ..backend.threads import one_thread
+from ..data import CatalogError
+from ..data.chunks import Chunk
+from ..data.progress import Progress
+from ..data.source import Source
+from ..data.store import Block, Filter, Store, deal
+from .course import Course
+from .learners import Learner, learner_for
+from .member import Member
+from .workshop import Job, Workshop, block_at, start_of, study
+
+Result = TypeVar("Result")
+State = list[NDArray[Any]]
+
+
+class Cluster:
+    def __init__(self, client: Any) -> None:
+        self.client = client
+        self.workers = max(len(client.nthreads()), 1)
+
+    def submit(self, work: Callable[..., Any], *arguments: Any) -> Any:
+        return self.client.submit(work, *arguments, pure=False)
+
+    def share(self, value: Any) -> Any:
+        """Send a value once, for many tasks. Sealed, so that Dask does not look inside it."""
+        return self.submit(_Sealed(value))
+
+
+@dataclass(frozen=True)
+class _Sealed:
+    value: Any
+
+    def __call__(self) -> Any:
+        return self.value
+
+
+@contextmanager
+def connect(address: str) -> Iterator[Cluster]:
+    """``address`` is a scheduler's, or "local" for worker processes on this machine."""
+    try:
+        from distributed import Client, KilledWorker, LocalCluster
+    except ImportError as error:
+        raise CatalogError(
+            '--cluster needs Dask. Install the extra: pip install ".[dask]".'
+        ) from error
+    with ExitStack() as stack:
+        stack.enter_context(warnings.catch_warnings())
+        warnings.filterwarnings("ignore", "Sending large graph")
+        scheduler: Any = address
+        if address == "local":
+            loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+            workers = {"n_workers": select_device("cpu").threads, "threads_per_worker": 1}
+            scheduler = stack.enter_context(
+                LocalCluster(silence_logs=logging.CRITICAL, **loopback, **workers)
+            )
+        try:
+            client = stack.enter_context(Client(scheduler, timeout=10, set_as_default=False))
+            client.wait_for_workers(1, timeout=60)
+        except (OSError, ValueError) as error:
+            raise CatalogError(
+                f"No Dask cluster with workers answers at {address}: {error}"
+            ) from error
+        try:
+            yield Cluster(client)
+        except KilledWorker as error:
+            raise CatalogError(
+                "Workers keep dying on one task, most likely for lack of memory. "
+                "Split the catalog into smaller parts."
+            ) from error
+
+
+def _map_part(
+    source: Source, number: int, work: Callable[..., Result], *shared: Any
+) -> tuple[list[Result], list[str]]:
+    source = copy.copy(source)
+    source.notes = {}
+    with one_thread():
+        return [work(chunk, *shared) for chunk in source.chunks_of(number)], list(source.notes)
+
+
+def _deal_part(
+    source: Source, number: int, work: Callable[[Chunk], Block], blocks: int
+) -> list[Block]:
+    chunks = _map_part(source, number, work)[0]
+    if blocks == 1:
+        return [Block.join(chunks)]
+    hands = [[chunk.take(rows) for rows in deal(chunk, blocks)] for chunk in chunks]
+    return [Block.join(pieces) for pieces in zip(*hands, strict=True)]
+
+
+@dataclass
+class ClusterStore(Store):
+    """Blocks in the workers' memory, which Dask spills to their disks."""
+
+    cluster: Cluster
+    futures: list[Any]
+
+    def __post_init__(self) -> None:
+        self.blocks = len(self.futures)
+
+    def read(self, index: int, keep: Filter) -> Block:
+        block: Block = self.cluster.submit(keep, self.futures[index]).result()
+        return block
+
+
+class ClusterSource(Source):
+    def __init__(self, source: Source, cluster: Cluster) -> None:
+        vars(self).update(vars(source))
+        self.cluster = cluster
+        remote = Source(Path(source.path).resolve(), source.options)
+        remote.columns = source.columns
+        self._remote = cluster.share(remote)
+
+    def map(
+        self, work: Callable[..., Result], task: str, progress: Progress, *shared: Any
+    ) -> Iterator[Result]:
+        sent, parts = [self.cluster.share(value) for value in shared], len(self.parts)
+        running: deque[Any] = deque()
+        for number in range(parts):
+            # A short queue keeps the workers busy, and bounds the results that wait here.
+            while len(running) < min(2 * self.cluster.workers, parts - number):
+                running.append(
+                    self.cluster.submit(_map_part, self._remote, number + len(running), work, *sent)
+                )
+            results, notes = running.popleft().result()
+            self.notes.update(dict.fromkeys(notes))
+            yield from results
+            progress(task, (number + 1) / parts)
+
+    def store(self, work: Callable[[Chunk], Block], blocks: int, progress: Progress) -> Store:
+        submit = self.cluster.submit
+        dealt = [
+            submit(_deal_part, self._remote, number, work, blocks)
+            for number in range(len(self.parts))
+        ]
+        joined = [
+            submit(Block.join, [submit(operator.getitem, part, index) for part in dealt])
+            for index in range(blocks)
+        ]
+        return ClusterStore(self.cluster, joined)
+
+
+@dataclass(frozen=True)
+class _Assignment:
+    """What a worker needs for any round of one job."""
+
+    course: Course
+    keep: Filter
+    start: Member
+    backend: str
+    seed: int
+    rows: int
+    sizes: NDArray[Any]
+
+    def learner(self, backend: str, worker: int = 0) -> Learner:
+        return learner_for(
+            self.start, select_device(backend), self.seed + 16 * worker, self.rows, self.sizes
+        )
+
+
+def _play(
+    assignment: _Assignment, state: State, block: Block, visit: int, share: slice, worker: int
+) -> tuple[State, float]:
+    learner = assignment.learner(assignment.backend, worker)
+    learner.restore(state)
+    lesson = assignment.course.encode(assignment.keep(block), assignment.start.recipe.detail)
+    with one_thread():
+        loss = study(learner, lesson, visit, assignment.seed, share)
+    return learner.state(), loss
+
+
+def average(before: State, results: list[State]) -> State:
+    """The mean of the workers' states. A row of a table counts only where it was touched."""
+    merged = []
+    for old, *new in zip(before, *results, strict=True):
+        change = sum(array - old for array in new)
+        touched = sum((array != old).any(axis=1) for array in new) if old.ndim == 2 else len(new)
+        share = (1 / np.maximum(touched, 1)).astype(np.float32)
+        merged.append(
+            old + (change * (share[:, None] if old.ndim == 2 else share)).astype(old.dtype)
+        )
+    return merged
+
+
+@dataclass
+class ClusterWorkshop(Workshop):
+    """In each round, every worker trains on other rows from the same weights."""
+
+    backend: str = "cpu"
+
+    def _begin(self, job: Job) -> tuple[Learner, int, Callable[[int], float]]:
+        course, store, seed = job.course, job.course.part.store, self.seed_for(job.name)
+        if not isinstance(store, ClusterStore):
+            return super()._begin(job)
+        cluster = store.cluster
+        shares = math.ceil(cluster.workers / store.blocks)  # of one block, if there are few
+        rows = math.ceil(course.rows / cluster.workers)
+        assignment = _Assignment(
+            course,
+            course.part.filter,
+            start_of(job, seed),
+            self.backend,
+            seed,
+            rows,
+            course.class_sizes(),
+        )
+        learner, sent = assignment.learner("cpu"), cluster.share(assignment)
+
+        def play(number: int) -> float:
+            before = learner.state()
+            state, futures = cluster.share(before), []
+            for worker in range(cluster.workers):
+                visit, share = divmod(number * cluster.workers + worker, shares)
+                block = store.futures[block_at(visit, store.blocks, seed)]
+                futures.append(
+                    cluster.submit(
+                        _play, sent, state, block, visit, slice(share, None, shares), worker
+                    )
+                )
+            states, losses = zip(*cluster.client.gather(futures), strict=True)
+            learner.restore(average(before, list(states)))
+            return float(np.mean(losses))
+
+        rounds = math.ceil(job.recipe.epochs(rows) * store.blocks * shares / cluster.workers)
+        return learner, rounds, play

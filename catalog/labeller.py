@@ -1,0 +1,129 @@
+"""A trained model at work on new rows."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..backend import select_device
+from ..data.conventions import Conventions
+from ..data.features import Encoded
+from ..data.records import Records
+from ..data.source import Source
+from .ensemble import Scorer, Scores
+from .explaining import explanations
+from .novelty import Novelty, nothing_to_go_on
+from .paths import deepest_safe, levels_of
+from .scoring import Answers
+from .trained import TrainedModel
+
+Columns = dict[str, NDArray[Any]]
+
+
+class Labeller:
+    """Safe to share among threads."""
+
+    def __init__(self, model: TrainedModel, backend: str) -> None:
+        self.model, self.schema, self.backend = model, model.survey.schema, backend
+        self.scorer = Scorer(model.ensemble, select_device(backend))
+        self.names = np.array(model.survey.classes.names, dtype=object)
+        self.levels = levels_of(model.survey.classes.names)
+        self._shares = (model.class_sizes / model.class_sizes.sum()).astype(np.float32)
+
+    def records(self, table: pd.DataFrame, conventions: Conventions) -> Records:
+        return self.schema.records(table, conventions)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Labeller, (self.model, self.backend)  # each worker finds its own device
+
+    def conventions(self, source: Source) -> Conventions:
+        """With what the first rows show, so that parts read apart are read alike."""
+        conventions = source.conventions()
+        if not source.is_one_chunk:
+            self.records(source.first.clear_rows(), conventions)
+        return conventions
+
+    def novelty(self, records: Records) -> Novelty:
+        return Novelty.of(records, self.schema, self.model.ensemble.features)
+
+    def _blank(self, records: Records, encoded: Encoded) -> NDArray[np.bool_]:
+        return nothing_to_go_on(records, encoded, self.model.ensemble.features, self.schema)
+
+    def _probabilities(
+        self, records: Records, encoded: Encoded
+    ) -> tuple[Scores, NDArray[np.bool_]]:
+        probabilities, blank = self.scorer.probabilities(encoded), self._blank(records, encoded)
+        probabilities[blank] = self._shares
+        return probabilities, blank
+
+    def probabilities(self, records: Records) -> Scores:
+        return np.concatenate(
+            self.scorer.map(records, lambda *chunk: self._probabilities(*chunk)[0])
+        )
+
+    def classes(self, records: Records) -> NDArray[np.int64]:
+        def finish(chunk: Records, encoded: Encoded) -> NDArray[np.int64]:
+            classes: NDArray[np.int64] = self.scorer.scores(encoded).argmax(axis=1)
+            classes[self._blank(chunk, encoded)] = self._shares.argmax()
+            return classes
+
+        return np.concatenate(self.scorer.map(records, finish))
+
+    def answers(self, records: Records) -> Answers:
+        return Answers.join(
+            self.scorer.map(records, lambda *chunk: _answers(*self._probabilities(*chunk)))
+        )
+
+    def _suggestions(self, probabilities: Scores, count: int) -> Columns:
+        """Takes the best classes out of ``probabilities``, one after another."""
+        columns, rows = {}, np.arange(len(probabilities))
+        for rank in range(1, min(count, len(self.names)) + 1):
+            best = Answers.of(probabilities)
+            probabilities[rows, best.classes] = -1
+            columns[f"suggestion_{rank}"] = self.names[best.classes]
+            columns[f"suggestion_{rank}_confidence"] = _rounded(best.confidence)
+        return columns
+
+    def label(self, records: Records, top: int = 0, explain: bool = False) -> Columns:
+        """``predicted``, ``confidence`` and ``needs_review``, then whatever else applies."""
+        rule = self.model.rule
+
+        def finish(chunk: Records, encoded: Encoded) -> Columns:
+            probabilities, blank = self._probabilities(chunk, encoded)
+            classes, confidence = _answers(probabilities, blank)
+            review = confidence < np.float64(rule.threshold)
+            columns = {
+                "predicted": self.names[classes],
+                "confidence": _rounded(confidence),
+                "needs_review": review,
+            }
+            if self.levels:
+                # Only the leaves' threshold was tested, so a branch must also reach the precision.
+                branch = deepest_safe(
+                    probabilities, self.levels, min(max(rule.threshold, rule.precision or 0), 0.999)
+                )
+                columns["safe_level"] = np.where(
+                    review, np.where(blank, "", branch), columns["predicted"]
+                )
+            columns |= self._suggestions(probabilities, top)
+            if explain:
+                columns["explanation"] = np.array(
+                    explanations(self.scorer, self.schema, chunk, classes), dtype=object
+                )
+                columns["explanation"][blank] = ""
+            return columns
+
+        parts = self.scorer.map(records, finish)
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def _answers(probabilities: Scores, blank: NDArray[np.bool_]) -> Answers:
+    answers = Answers.of(probabilities)
+    answers.confidence[blank] = 0
+    return answers
+
+
+def _rounded(confidence: Scores) -> NDArray[np.float64]:
+    # Downwards, so that a row just under a threshold does not appear to have met it.
+    return np.floor(confidence.astype(np.float64) * 1e4) / 1e4

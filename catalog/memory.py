@@ -1,0 +1,76 @@
+"""A sample of what a model was trained on, so that learning more does not erase it."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..backend import SparseRows
+from ..backend.hashing import Hashes
+from ..backend.sparse_building import stack
+from ..data.features import Detail, Encoded, Features
+from ..data.store import Block
+from ..nets.embedding import MixedRows
+from .course import flattened
+
+_ROWS, _ROWS_A_CLASS, _ENTRIES = 8000, 5, 600_000
+
+
+def _choose(labels: NDArray[Any], room: int) -> NDArray[np.int64]:
+    """A few rows of every class, and then rows at random."""
+    order = np.random.default_rng(0).permutation(len(labels))
+    rank = pd.Series(labels[order]).groupby(labels[order]).cumcount().to_numpy()
+    return order[np.argsort(np.minimum(rank, _ROWS_A_CLASS), kind="stable")][:room]
+
+
+@dataclass(frozen=True)
+class Memory:
+    """Numbers, and the numbers of tokens: it holds no readable text."""
+
+    numbers: NDArray[np.float64]  # (columns, rows)
+    tokens: SparseRows
+    labels: NDArray[np.int64]
+    keys: Hashes
+
+    def __post_init__(self) -> None:
+        self.tokens.to_scipy().check_format()  # compiled loops do not check their bounds
+
+    @classmethod
+    def of(cls, block: Block, features: Features) -> "Memory":
+        classes = int(block.labels.max()) + 1
+        block = block.take(_choose(block.labels, max(_ROWS, _ROWS_A_CLASS * classes)))
+        sparse = flattened(features.transform(block.records), features, Detail.PAIRS).sparse
+        memory = cls(block.records.numbers, sparse, block.labels, block.keys)
+        entries = sparse.offsets[1:] + np.arange(len(block)) * len(memory.numbers)
+        return memory.take(
+            np.arange(max(int(np.searchsorted(entries, _ENTRIES)), min(classes, len(block))))
+        )
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def take(self, rows: NDArray[np.int64]) -> "Memory":
+        return Memory(
+            self.numbers[:, rows], self.tokens.take(rows), self.labels[rows], self.keys[rows]
+        )
+
+    def with_tokens_inserted(self, at: int, count: int) -> "Memory":
+        columns = self.tokens.columns + np.int32(count) * (self.tokens.columns >= at)
+        return replace(
+            self, tokens=replace(self.tokens, columns=columns, width=self.tokens.width + count)
+        )
+
+    def joined(self, other: "Memory") -> "Memory":
+        both = Memory(
+            np.hstack([self.numbers, other.numbers]),
+            stack(self.tokens, other.tokens),
+            np.concatenate([self.labels, other.labels]),
+            np.concatenate([self.keys, other.keys]),
+        )
+        return both.take(_choose(both.labels, max(len(self), len(other), min(len(both), _ROWS))))
+
+    def inputs(self, features: Features, detail: Detail) -> MixedRows:
+        dense = features.scaling.transform(self.numbers, features.dense_size)
+        return flattened(Encoded(dense, self.tokens, []), features, detail)

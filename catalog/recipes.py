@@ -1,0 +1,119 @@
+"""The networks that are worth trying on a catalog, and how each is trained.
+
+A menu is a list of stages. Each stage is tried only if the one before it helped.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+from ..data.features import Detail
+
+MODELS = ("mlp", "logistic", "logistic_binned", "perceptron")
+EFFORTS = ("fast", "balanced", "best")
+_USUAL_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Recipe:
+    hidden: tuple[int, ...]
+    detail: Detail
+    steps: int  # for a catalog of the usual size
+    least_epochs: int = 2
+    most_epochs: int = 100
+    rate: float = 6e-3
+    table_rate: float = 0.05
+    table_patience: float = 10.0  # how much gradient a row of the table takes before it slows
+    input_dropout: float = 0.0
+    dropout: float = 0.0
+    smoothing: float = 0.1
+    weight_decay: float = 0.0
+    balance: float = 0.0  # a row's weight is its class's size to minus this power
+    copies: int = 1  # trained from different seeds, and averaged
+    is_perceptron: bool = False
+
+    @property
+    def model(self) -> str:
+        if self.is_perceptron or self.hidden:
+            return "mlp" if self.hidden else "perceptron"
+        return "logistic" if self.detail == Detail.PLAIN else "logistic_binned"
+
+    def batch_size(self, rows: int) -> int:
+        return 64 if rows < 1500 else 128 if rows < 6000 else 256 if rows < 500_000 else 512
+
+    def epochs(self, rows: int) -> int:
+        steps = self.steps * max(math.sqrt(rows / _USUAL_ROWS), 0.4)
+        per_epoch = math.ceil(rows / self.batch_size(rows))
+        # However few the rows, a network needs some steps to get anywhere.
+        most = max(self.most_epochs, math.ceil(min(steps, 200) / per_epoch))
+        return min(max(round(steps / per_epoch), self.least_epochs), most)
+
+
+Menu = list[list[Recipe]]
+
+_TEXT = Recipe(
+    (256,), Detail.VALUES, 700, least_epochs=4, rate=3e-3, table_rate=0.3, table_patience=30,
+    input_dropout=0.25, dropout=0.4, smoothing=0.05, balance=0.25,
+)  # fmt: skip
+_SMOOTH = Recipe((128, 128), Detail.PLAIN, 300, dropout=0.1)
+_BRIEF = Recipe(
+    (128, 128),
+    Detail.VALUES,
+    500,
+    rate=1.5e-3,
+    table_rate=0.2,
+    input_dropout=0.1,
+    dropout=0.3,
+    smoothing=0.03,
+)
+_LONGER = replace(_SMOOTH, steps=1200, rate=1e-2, weight_decay=0.1)
+_DEEP = Recipe((256, 256), Detail.BINS, 2200, rate=1e-2, dropout=0.15, weight_decay=0.2)
+_MEMORY = Recipe(
+    (512,), Detail.PAIRS, 2000, table_rate=0.03, input_dropout=0.75, dropout=0.3, smoothing=0.05
+)
+_QUICK = Recipe(
+    (128, 128), Detail.PLAIN, 500, least_epochs=1, most_epochs=12, rate=1.5e-2, smoothing=0.05
+)
+
+_NUMBERS: dict[str, Menu] = {
+    "fast": [[_QUICK]],
+    "balanced": [[_SMOOTH, _BRIEF], [_LONGER], [_DEEP, _MEMORY]],
+    "best": [
+        [replace(recipe, copies=4) for recipe in (_SMOOTH, _BRIEF, _LONGER)]
+        + [
+            replace(_BRIEF, hidden=(256, 256), steps=600, rate=1e-3, dropout=0.4, copies=4),
+            replace(_DEEP, hidden=(512, 512), steps=4000, rate=6e-3, dropout=0.25, copies=2),
+            replace(_MEMORY, hidden=(1024,), steps=3500, input_dropout=0.8, copies=2),
+        ]
+    ],
+}
+_WITH_TEXT: dict[str, Menu] = {
+    "fast": [[replace(_TEXT, hidden=(128,), steps=400, least_epochs=3, dropout=0.2)]],
+    "balanced": [[_TEXT]],
+    "best": [[replace(_TEXT, hidden=(384,), steps=1200, least_epochs=6, copies=4)]],
+}
+
+
+def _linear(detail: Detail, has_text: bool) -> Menu:
+    """Stopping early is what restrains a linear model, so the lengths are tried in turn."""
+    if has_text:
+        base = replace(
+            _TEXT,
+            hidden=(),
+            detail=detail,
+            rate=1e-2,
+            table_rate=0.6,
+            table_patience=10,
+            dropout=0.0,
+        )
+        return [[base, replace(base, table_rate=0.2)]]
+    base = Recipe((), detail, 300, rate=2e-2, table_rate=0.1, smoothing=0.0)
+    longer = replace(base, steps=1200, rate=6e-2, table_rate=0.2)
+    return [[base], [longer], [replace(longer, steps=4000, rate=0.2, most_epochs=300)]]
+
+
+def menu_for(model: str, effort: str, has_text: bool) -> Menu:
+    if model == "perceptron":
+        return [[Recipe((), Detail.PLAIN, 1000, most_epochs=20, is_perceptron=True)]]
+    if model == "mlp":
+        return (_WITH_TEXT if has_text else _NUMBERS)[effort]
+    return _linear(Detail.PLAIN if model == "logistic" else Detail.VALUES, has_text)

@@ -1,0 +1,132 @@
+"""Training a kind of model on each fold of a catalog, and predicting the rows left out."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from ..backend.threads import in_parallel
+from ..data import CatalogError
+from ..data.splits import Part
+from ..data.store import Block
+from .calibration import fit_confidence
+from .ensemble import Ensemble, Scorer
+from .fitting import MOST_HELD_OUT, answers_for, train_on
+from .preparing import Prepared
+from .recipes import menu_for
+from .scoring import Answers
+from .trees import Trees
+from .tuning import SCORES_AT_ONCE, TUNING_SHARE, needs_tuning, tune, untuned
+from .workshop import Workshop
+
+FOLDS = 5
+_ENOUGH_FOR_ONE_SPLIT = 10_000
+
+
+@dataclass(frozen=True)
+class Design:
+    """Which rows tune and calibrate the models, and which test them. No row does both."""
+
+    tuning: Part
+    tests: list[Part]
+    trainings: list[Part]
+    repeats: int
+    description: str
+
+    @classmethod
+    def of(cls, prepared: Prepared, workshop: Workshop) -> "Design":
+        whole, survey = prepared.whole, prepared.survey
+        tuning_seed, repeats = workshop.seed_for("tuning"), 1
+        if survey.time or whole.rows >= _ENOUGH_FOR_ONE_SPLIT:
+            seed = None if survey.time else workshop.seed_for("held out")
+            test, rest = whole.split(min(0.25, MOST_HELD_OUT / whole.rows), seed)
+            tuning, tests = (
+                rest.split(min(TUNING_SHARE, MOST_HELD_OUT / rest.rows), tuning_seed)[0],
+                [test],
+            )
+            trainings, description = [rest], "one held-out set"
+        else:
+            tuning, rest = whole.split(TUNING_SHARE, tuning_seed)
+            repeats = 4 if whole.rows <= 2000 and not prepared.has_text else 2
+            tests = [
+                fold
+                for repeat in range(repeats)
+                for fold in rest.folds(FOLDS, workshop.seed_for(f"repeat {repeat}"))
+            ]
+            trainings = [whole.without(test) for test in tests]
+            description = f"{FOLDS}-fold cross-validation, repeated {repeats} times"
+        if not (tuning.rows and all(part.rows for part in tests) and len(tests) >= repeats * 2 - 1):
+            raise CatalogError(
+                "There are too few different products to compare models on. Add more rows."
+            )
+        return cls(tuning, tests, trainings, repeats, description)
+
+
+@dataclass(frozen=True)
+class Trial:
+    answers: list[Answers]  # for each test
+    seconds: float  # of one fit, with its tuning
+    size_bytes: int
+    losses: list[float] = field(default_factory=list)
+    first: Ensemble | None = None  # the model for the first test
+
+
+def try_network(
+    model: str,
+    effort: str,
+    prepared: Prepared,
+    design: Design,
+    held: list[Block],
+    workshop: Workshop,
+    advance: Callable[[], None],
+) -> Trial:
+    menu, classes = menu_for(model, effort, prepared.has_text), len(prepared.survey.classes)
+    started, training = time.perf_counter(), design.trainings[0].without(design.tuning)
+    if needs_tuning(menu, training):
+        choice, tried = tune(f"{model}-try", menu, training, design.tuning, classes, workshop)
+    else:
+        choice = untuned(menu)
+        (tried,) = train_on({f"{model}-try": training}, choice, classes, workshop)
+    judged = design.tuning.collect(SCORES_AT_ONCE // classes)
+    calibration = fit_confidence(
+        Scorer(tried.ensemble, workshop.device).all_scores(judged.records), judged.labels
+    )
+    tuning_seconds = time.perf_counter() - started
+    advance()
+
+    def one_fold(index: int) -> Trial:
+        started = time.perf_counter()
+        (trained,) = train_on(
+            {f"{model}-{index}": design.trainings[index]}, choice, classes, workshop
+        )
+        ensemble, seconds = trained.ensemble.calibrated(*calibration), time.perf_counter() - started
+        answers = answers_for(Scorer(ensemble, workshop.device), held[index])
+        advance()
+        return Trial(
+            [answers], seconds, ensemble.size_bytes, trained.losses, None if index else ensemble
+        )
+
+    return _together(
+        in_parallel(one_fold, range(len(held)), workshop.device.threads), tuning_seconds
+    )
+
+
+def try_trees(design: Design, held: list[Block], seed: int, advance: Callable[[], None]) -> Trial:
+    folds = []
+    for training, block in zip(design.trainings, held, strict=True):
+        started = time.perf_counter()
+        trees = Trees(training.collect(500_000), seed)
+        seconds = time.perf_counter() - started
+        folds.append(Trial([trees.answers(block.records)], seconds, trees.size_bytes))
+        advance()
+    return _together(folds, 0.0)
+
+
+def _together(folds: list[Trial], tuning_seconds: float) -> Trial:
+    seconds = tuning_seconds + sum(fold.seconds for fold in folds) / len(folds)
+    return Trial(
+        [fold.answers[0] for fold in folds],
+        seconds,
+        folds[0].size_bytes,
+        folds[0].losses,
+        folds[0].first,
+    )

@@ -1,0 +1,124 @@
+"""Where members are trained: on which device, with whom watching, and with what checkpoints."""
+
+import math
+import threading
+import time
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ..backend import Device
+from ..backend.threads import in_parallel, stop_if_cancelled
+from ..data.progress import Progress, unwatched
+from ..nets import DivergenceError
+from .checkpoints import Checkpoints, Position
+from .course import Course, Lesson
+from .learners import Learner, learner_for
+from .member import Member
+from .recipes import Recipe
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str  # unique within a run; it seeds the job and names its checkpoint
+    course: Course
+    recipe: Recipe
+    vote: float = 1.0
+    start: Member | None = None
+
+    @property
+    def visits(self) -> int:
+        return self.recipe.epochs(self.course.rows) * self.course.blocks
+
+    @property
+    def cost(self) -> float:
+        return self.visits * self.course.rows * (sum(self.recipe.hidden) + 32)
+
+
+@dataclass(frozen=True)
+class Trained:
+    member: Member
+    losses: list[float]  # for each visit to a block
+
+
+def block_at(visit: int, blocks: int, seed: int) -> int:
+    """All of a visit's randomness follows from its number, so a run can resume at any one."""
+    epoch, turn = divmod(visit, blocks)
+    return int(np.random.default_rng([seed, epoch]).permutation(blocks)[turn])
+
+
+def study(
+    learner: Learner, lesson: Lesson, visit: int, seed: int, share: slice = slice(None)
+) -> float:
+    inputs, labels = lesson
+    order = np.random.default_rng([seed, visit, 1]).permutation(len(labels))[share].copy()
+    loss = learner.visit(inputs, labels, order) if len(order) else 0.0
+    if not math.isfinite(loss):
+        raise DivergenceError("Training diverged: the loss overflowed. Try another --seed.")
+    return loss
+
+
+def start_of(job: Job, seed: int) -> Member:
+    start = job.start or Member.untrained(job.recipe, job.course.features, job.course.classes, seed)
+    return replace(start, recipe=job.recipe, vote=job.vote)
+
+
+@dataclass
+class Workshop:
+    device: Device
+    seed: int
+    progress: Progress = unwatched
+    checkpoints: Checkpoints | None = None
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def seed_for(self, name: str) -> int:
+        return zlib.crc32(f"{self.seed} {name}".encode()) >> 1
+
+    def quietly(self) -> "Workshop":
+        return replace(self, progress=unwatched)
+
+    def _begin(self, job: Job) -> tuple[Learner, int, Callable[[int], float]]:
+        """The job's learner, its number of rounds, and what to do in a given round."""
+        course, seed = job.course, self.seed_for(job.name)
+        learner = learner_for(
+            start_of(job, seed), self.device, seed, course.rows, course.class_sizes()
+        )
+
+        def visit(number: int) -> float:
+            lesson = course.lesson(block_at(number, course.blocks, seed), job.recipe.detail)
+            return study(learner, lesson, number, seed)
+
+        return learner, job.visits, visit
+
+    def _train(self, job: Job, report: Progress) -> Trained:
+        (learner, rounds, play), losses, saved_at = self._begin(job), [], time.monotonic()
+        if self.checkpoints and (position := self.checkpoints.read(job.name)):
+            learner.restore(position.state)
+            losses = position.losses
+        while len(losses) < rounds:
+            stop_if_cancelled()
+            losses.append(play(len(losses)))
+            if self.checkpoints and self.checkpoints.is_due(saved_at, len(losses) >= rounds):
+                self.checkpoints.write(job.name, Position(learner.state(), losses))
+                saved_at = time.monotonic()
+            report(job.name, len(losses) / rounds)
+        member = learner.member()
+        member.round_table()
+        return Trained(member, losses)
+
+    def train(self, jobs: Sequence[Job], task: str = "Training") -> list[Trained]:
+        costs = {job.name: job.cost for job in jobs}
+        done = dict.fromkeys(costs, 0.0)
+
+        def report(name: str, share: float) -> None:
+            with self._lock:
+                done[name] = share * costs[name]
+                self.progress(task, sum(done.values()) / sum(costs.values()))
+
+        # The longest first, so that no thread is left with it at the end.
+        queue = sorted(jobs, key=lambda job: -job.cost)
+        results = in_parallel(lambda job: self._train(job, report), queue, self.device.threads)
+        by_name = {job.name: result for job, result in zip(queue, results, strict=True)}
+        return [by_name[job.name] for job in jobs]

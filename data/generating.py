@@ -1,0 +1,54 @@
+"""A synthetic catalog written to a file, or to a folder of parts."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from .atomic import whole_folder
+from .errors import CatalogError
+from .progress import Progress, unwatched
+from .source import format_of
+from .synthetic import SyntheticCatalog
+from .writing import check_table_format, table_writer
+
+_ROWS_A_PART = 250_000
+
+
+def write_synthetic(
+    catalog: SyntheticCatalog,
+    out: Path,
+    rows: int,
+    seed: int = 0,
+    parts: int | None = None,
+    progress: Progress = unwatched,
+) -> None:
+    """With ``parts``, or without an extension, ``out`` is a folder."""
+    blocks, left, written = catalog.blocks(rows, seed), pd.DataFrame(), 0
+
+    def up_to(end: int) -> Iterator[pd.DataFrame]:
+        nonlocal left, written
+        while written < end:
+            block = left if len(left) else next(blocks)
+            block, left = block.iloc[: end - written], block.iloc[end - written :]
+            written += len(block)
+            yield block
+            progress("Generating", written / rows)
+
+    def write(path: Path, end: int) -> None:
+        with table_writer(path) as writer:
+            for block in up_to(end):
+                writer.write(block)
+
+    if parts is None and out.suffix:
+        return write(out, rows)
+    parts = parts or -(-rows // _ROWS_A_PART)
+    if parts > rows:
+        raise CatalogError(f"{rows:,} rows cannot fill {parts:,} parts.")
+    if out.suffix:
+        check_table_format(out)
+    ending = (format_of(out) or ".parquet") + ".gz" * (out.suffix == ".gz")
+    with whole_folder(out) as folder:
+        for part in range(parts):
+            write(folder / f"part-{part:05}{ending}", rows * (part + 1) // parts)
+    return None

@@ -1,0 +1,34 @@
+"""Parquet files."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from .chunks import CHUNK_ROWS, Chunk, ReadOptions
+from .errors import CatalogError
+from .limits import check_width
+from .names import distinct_names
+
+
+def _keep_exact(kind: pa.DataType) -> "pd.ArrowDtype | None":
+    # NumPy would turn whole numbers with a gap among them into floats.
+    return pd.ArrowDtype(kind) if pa.types.is_integer(kind) or pa.types.is_boolean(kind) else None
+
+
+def read_parquet(path: Path, options: ReadOptions) -> Iterator[Chunk]:
+    try:
+        with pq.ParquetFile(path, pre_buffer=False, buffer_size=2**20) as file:
+            check_width(len(file.schema_arrow))
+            names, total, start = distinct_names(file.schema_arrow.names), file.metadata.num_rows, 0
+            batches = file.iter_batches(CHUNK_ROWS, use_threads=False)
+            for batch in batches if total else [file.schema_arrow.empty_table()]:
+                named = batch.rename_columns(names)
+                table = named.to_pandas(ignore_metadata=True, types_mapper=_keep_exact)
+                table.index = pd.RangeIndex(start + 1, start + 1 + len(table), name="row")
+                start += len(table)
+                yield Chunk(table, start / max(total, 1), is_last=start == total)
+    except pa.ArrowException as error:
+        raise CatalogError(f"It is not a readable Parquet file ({error}).") from error

@@ -1,0 +1,84 @@
+"""Numbers as dense features: scaled, and coded piecewise over quantile bins."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..backend import Matrix, Namespace, Row, fuse
+
+BINS = 32
+_ALL_BINS = 1024  # shared among the columns of a wide table
+_BIN_SIZE = 0.5
+_SOFT_LIMIT = 3.0
+
+
+@fuse
+def ramp(xp: Namespace, x: Matrix, start: Row, slope: Row, centre: Row, size: float) -> Matrix:
+    """0 below a bin, 1 above it, and in proportion within it (Gorishniy et al., 2022)."""
+    return size * (xp.minimum(xp.maximum((x - start) * slope, 0.0), 1.0) - centre)
+
+
+def _edges(values: NDArray[Any], bins: int) -> NDArray[Any]:
+    edges = np.unique(np.quantile(values, np.linspace(0, 1, bins + 1)))
+    if len(edges) < bins / 2:  # one value fills most rows: give the spare bins to the others
+        spare = np.linspace(0, 1, bins + 1 - len(edges))
+        edges = np.union1d(edges, np.quantile(np.unique(values), spare, method="nearest"))
+    edges = np.unique(edges.astype(np.float32))
+    edges = edges[np.diff(edges, prepend=-np.inf) > 1e-20]
+    return edges if len(edges) > 2 else edges[:1]
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """The features are the scaled numbers, a flag for each column with gaps, then the bins."""
+
+    median: NDArray[np.float64]  # (columns,)
+    spread: NDArray[np.float64]
+    has_gaps: NDArray[np.bool_]
+    bin_column: NDArray[np.int64]  # (bins,)
+    bin_start: NDArray[np.float32]
+    bin_slope: NDArray[np.float32]
+    bin_centre: NDArray[np.float32]
+
+    @classmethod
+    def fit(cls, numbers: NDArray[np.float64], with_bins: bool = True) -> Self:
+        """``numbers`` is (columns, rows)."""
+        bins = min(BINS, _ALL_BINS // max(len(numbers), 1)) * with_bins
+        median, spread = np.zeros(len(numbers)), np.ones(len(numbers))
+        found: list[tuple[int, float, float, float]] = []
+        for column, values in enumerate(numbers):
+            values = np.sort(values[~np.isnan(values)])
+            if not len(values):
+                continue
+            low, median[column], high = np.quantile(values, [0.25, 0.5, 0.75])
+            spread[column] = (high - low) or np.ptp(values) / 2 or 1.0
+            scaled = np.clip((values - median[column]) / spread[column], -1e15, 1e15)
+            edges = _edges(scaled, bins) if bins > 1 else scaled[:1]
+            middles = np.searchsorted(scaled, (edges[:-1] + edges[1:]) / 2)
+            for start, width, below in zip(edges, np.diff(edges), middles, strict=False):
+                found.append((column, start, 1 / width, 1 - below / len(values)))
+        owner, *ramps = np.array(found, np.float32).reshape(-1, 4).T.copy()
+        return cls(
+            median, spread, np.isnan(numbers).sum(axis=1) > 0, owner.astype(np.int64), *ramps
+        )
+
+    @property
+    def plain_width(self) -> int:
+        return len(self.median) + int(self.has_gaps.sum())
+
+    @property
+    def width(self) -> int:
+        return self.plain_width + len(self.bin_column)
+
+    def transform(self, numbers: NDArray[np.float64], size: float) -> NDArray[np.float32]:
+        if not len(numbers):
+            return np.zeros((numbers.shape[1], 0), np.float32)
+        gaps = np.isnan(numbers.T)
+        scaled = np.where(gaps, 0, (numbers.T - self.median) / self.spread)
+        scaled = np.ascontiguousarray(scaled.clip(-1e15, 1e15), np.float32)
+        plain = size * scaled / np.sqrt(1 + (scaled / _SOFT_LIMIT) ** 2)
+        bins = scaled.take(self.bin_column, axis=1)
+        ramp(bins, self.bin_start, self.bin_slope, self.bin_centre, size * _BIN_SIZE)
+        return np.hstack([plain, np.float32(size) * gaps[:, self.has_gaps], bins])

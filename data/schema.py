@@ -1,0 +1,199 @@
+"""The columns of a catalog, and how any file that has them is turned into records."""
+
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ..backend.hashing import Hashes
+from .cells import as_strings, code_hashes, plain_text
+from .conventions import Conventions
+from .dates import TypedDates, read_dates
+from .errors import CatalogError
+from .kinds import Kind, names_a_title
+from .names import name_key
+from .numbers import TypedNumbers, read_numbers
+from .records import Records
+from .units import Unit, unit_in_name
+
+Read = NDArray[np.float64] | TypedNumbers | TypedDates
+CODES_OF_KIND = {"category": 1, "number": 1, "date": 2}  # a value; a unit; a month and a weekday
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Kind
+    used: bool
+    reason: str
+    convention: str = ""  # its decimal mark or date order, where training had to settle one
+    unit: Unit | None = None  # the commonest among its cells
+    low: float | None = None
+    high: float | None = None
+
+    def _scale(self, numbers: TypedNumbers, mark: str) -> tuple[Unit | None, float]:
+        """The unit of cells that have none, and the size of the unit to give results in."""
+        written = next((unit for unit, _ in numbers.units().most_common(1)), None)
+        named = unit_in_name(self.name)
+        if named and (written is None or written.measures == named.measures):
+            return named, named.size
+        if self.unit or written is None or self.low is None or self.high is None:
+            return written or self.unit, 1.0
+        # Trained on bare numbers: 20% is 20 or 0.2, whichever is like what was seen then.
+        as_written, in_base = (numbers.values(mark, written, size) for size in (written.size, 1.0))
+        fits = [((v >= self.low) & (v <= self.high)).sum() for v in (as_written, in_base)]
+        is_base = fits[1] > fits[0] if self.high > 1 else fits[1] >= fits[0]
+        return written, 1.0 if is_base and fits[0] < np.isfinite(
+            as_written
+        ).sum() / 2 else written.size
+
+    def values(
+        self, cells: "pd.Series[Any]", read: Read, conventions: Conventions
+    ) -> NDArray[np.float64]:
+        if isinstance(read, TypedDates):
+            return read.values(conventions.order_for(cells, read, self.convention))
+        if isinstance(read, TypedNumbers):
+            mark = conventions.mark_for(cells, read, self.convention)
+            return read.values(mark, *self._scale(read, mark))
+        return (
+            read * self.unit.size
+            if self.unit and _is_text(cells) and not unit_in_name(self.name)
+            else read
+        )
+
+    def parse(self, cells: "pd.Series[Any]", conventions: Conventions) -> NDArray[np.float64]:
+        """The numbers or dates of this column alone."""
+        read = read_values({self.name: self.kind}, {self.name: cells}, conventions)[self.name]
+        return self.values(cells, read, conventions)
+
+    def remarks(self, read: Read, values: NDArray[np.float64]) -> list[Hashes]:
+        """What a number leaves out: a date's month and weekday; an odd unit or a stray word."""
+        if self.kind == "date":
+            days = np.nan_to_num(values).astype("datetime64[D]")
+            cycles = days.astype("datetime64[M]").astype(np.int64) % 12, days.astype(np.int64) % 7
+            return [np.where(np.isnan(values), 0, cycle + 1).astype(np.uint64) for cycle in cycles]
+        if not isinstance(read, TypedNumbers):
+            return [np.zeros(len(values), np.uint64)]
+        usual = self.unit.measures if self.unit else None
+        words = [
+            reading.unit.measures
+            if reading and reading.unit and usual not in (None, reading.unit.measures)
+            else stray
+            for reading, stray in zip(read.readings, read.strays(), strict=True)
+        ]
+        return [code_hashes(pa.array(words, pa.large_string()))[read.which]]
+
+
+def _is_text(cells: "pd.Series[Any]") -> bool:
+    return cells.dtype.kind not in "iuf"
+
+
+def read_values(
+    kinds: Mapping[str, Kind], cells: Mapping[str, "pd.Series[Any]"], conventions: Conventions
+) -> dict[str, Read]:
+    """Read every column of numbers or dates first, since each may settle a doubt in another."""
+    found: dict[str, Read] = {}
+    for name, kind in kinds.items():
+        if kind in ("number", "date"):
+            found[name] = (read_dates if kind == "date" else read_numbers)(cells[name])
+            if _is_text(cells[name]):
+                conventions.observe(str(cells[name].name), found[name])
+    return found
+
+
+@dataclass(frozen=True)
+class Schema:
+    columns: tuple[Column, ...]
+
+    @classmethod
+    def measure(
+        cls, columns: list[Column], table: pd.DataFrame, conventions: Conventions
+    ) -> "Schema":
+        """Record how the table writes its numbers and dates, and their ranges."""
+        kinds = {column.name: column.kind for column in columns if column.used}
+        cells = {name: table[name] for name in kinds}
+        reads, measured = read_values(kinds, cells, conventions), []
+        for column in columns:
+            if (read := reads.get(column.name)) is not None:
+                series = cells[column.name]
+                if isinstance(read, TypedDates):
+                    column = replace(column, convention=conventions.order_for(series, read))
+                elif isinstance(read, TypedNumbers):
+                    has_commas = any("," in cell for cell in read.cells) or bool(
+                        read.doubtful_cells()
+                    )
+                    unit = next((unit for unit, _ in read.units().most_common(1)), None)
+                    mark = conventions.mark_for(series, read) if has_commas else ""
+                    column = replace(column, convention=mark, unit=unit)
+                values = column.values(series, read, conventions)
+                if np.isfinite(values).any():
+                    column = replace(
+                        column, low=float(np.nanmin(values)), high=float(np.nanmax(values))
+                    )
+            measured.append(column)
+        return cls(tuple(measured))
+
+    @cached_property
+    def used(self) -> list[Column]:
+        """By name, so that the order of a file's columns changes nothing."""
+        return sorted((c for c in self.columns if c.used), key=lambda column: name_key(column.name))
+
+    def of_kind(self, *kinds: Kind) -> list[Column]:
+        return [column for column in self.used if column.kind in kinds]
+
+    def code_owners(self) -> list[Column]:
+        return [column for column in self.used for _ in range(CODES_OF_KIND.get(column.kind, 0))]
+
+    def describe(self, records: Records, row: int) -> str:
+        """Enough of a row to recognise the product."""
+        texts = [" ".join(text[row].as_py().split()) for text in records.texts]
+        texts = [
+            text
+            for _, text in sorted(
+                zip(self.of_kind("text"), texts, strict=True),
+                key=lambda pair: not names_a_title(pair[0].name),
+            )
+        ]
+        numbers = zip(self.of_kind("number", "date"), records.numbers[:, row], strict=True)
+        amounts = [f"{c.name} {x:g}" for c, x in numbers if c.kind == "number" and np.isfinite(x)]
+        return unicodedata.normalize("NFC", ", ".join(filter(None, texts[:1] + amounts)))[:120]
+
+    def cells(self, table: pd.DataFrame) -> dict[str, "pd.Series[Any]"]:
+        present = {name_key(name): name for name in reversed(table.columns.tolist())}
+        if missing := [column.name for column in self.used if name_key(column.name) not in present]:
+            listed = ", ".join(f'"{name}"' for name in missing)
+            raise CatalogError(
+                f"The model needs the column(s) {listed}. Add them, or train without them."
+            )
+        return {column.name: table[present[name_key(column.name)]] for column in self.used}
+
+    def named_as(self, table: pd.DataFrame) -> "Schema":
+        """The columns in use, spelt as ``table`` spells them."""
+        cells = self.cells(table)
+        return Schema(
+            tuple(replace(column, name=str(cells[column.name].name)) for column in self.used)
+        )
+
+    def records(self, table: pd.DataFrame, conventions: Conventions) -> Records:
+        cells = self.cells(table)
+        reads = read_values({column.name: column.kind for column in self.used}, cells, conventions)
+        numbers, codes, texts = [], [], []
+        for column in self.used:
+            if column.kind == "text":
+                texts.append(plain_text(as_strings(cells[column.name])))
+            elif column.kind == "category":
+                codes.append(code_hashes(as_strings(cells[column.name])))
+            else:
+                numbers.append(column.values(cells[column.name], reads[column.name], conventions))
+                codes.extend(column.remarks(reads[column.name], numbers[-1]))
+        return Records(
+            np.array(numbers, np.float64).reshape(len(numbers), len(table)),
+            np.array(codes, np.uint64).reshape(len(codes), len(table)),
+            texts,
+        )

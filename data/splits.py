@@ -1,0 +1,108 @@
+"""Parts of a catalog. A row's side of a split is a hash of its product key and the seed."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .products import positions
+from .store import Block, Filter, Store
+
+
+@dataclass(frozen=True)
+class Cut:
+    """The rows whose position is from ``low`` up to ``high``."""
+
+    seed: int | None  # None places the rows by time, latest first
+    low: float = -np.inf
+    high: float = np.inf
+
+    def place(self, block: Block) -> NDArray[np.float64]:
+        if self.seed is None:
+            return np.nan_to_num(-block.times, nan=1e300)  # an undated row counts as old
+        return positions(block.keys, self.seed)
+
+    def keeps(self, block: Block) -> NDArray[np.bool_]:
+        places = self.place(block)
+        return (places >= self.low) & (places < self.high)
+
+
+@dataclass(frozen=True)
+class Outside:
+    cuts: tuple["Cut | Outside", ...]
+
+    def keeps(self, block: Block) -> NDArray[np.bool_]:
+        return ~_all_keep(self.cuts, block)
+
+
+def _all_keep(cuts: tuple[Cut | Outside, ...], block: Block) -> NDArray[np.bool_]:
+    kept = np.ones(len(block), np.bool_)
+    for cut in cuts:
+        kept &= cut.keeps(block)
+    return kept
+
+
+def _kept_by(cuts: tuple[Cut | Outside, ...], block: Block) -> Block:
+    return block.take(np.flatnonzero(_all_keep(cuts, block))) if cuts else block
+
+
+@dataclass(frozen=True)
+class Part:
+    store: Store
+    cuts: tuple[Cut | Outside, ...] = ()
+
+    def without(self, other: "Part") -> "Part":
+        return Part(self.store, (*self.cuts, Outside(other.cuts)))
+
+    @property
+    def filter(self) -> Filter:
+        return partial(_kept_by, self.cuts)
+
+    @cached_property
+    def sample(self) -> Block:
+        """All the rows if they fit in one block, and otherwise a random share of them."""
+        return self.store.read(0, self.filter)
+
+    @property
+    def rows(self) -> int:
+        """Exact for one block, and an estimate for more."""
+        return len(self.sample) * self.store.blocks
+
+    def block(self, index: int) -> Block:
+        return self.sample if index == 0 else self.store.read(index, self.filter)
+
+    def __iter__(self) -> Iterator[Block]:
+        return map(self.block, range(self.store.blocks))
+
+    def collect(self, limit: int) -> Block:
+        """All the rows, or about ``limit`` of them if there are more."""
+        blocks: list[Block] = []
+        for block in self:
+            blocks.append(block)
+            if sum(map(len, blocks)) >= limit:
+                break
+        whole = Block.join(blocks)
+        if len(whole) <= limit:
+            return whole
+        return whole.take(np.linspace(0, len(whole) - 1, limit).astype(np.int64))
+
+    def _slices(self, seed: int | None, shares: list[float]) -> list["Part"]:
+        """Cuts fall between products, and leave one on each side wherever there are two."""
+        places = np.sort(Cut(seed).place(self.sample))
+        later = places[places > places[0]] if places[-1] > places[0] else np.array([-np.inf])
+        ties = len(places) - len(later)
+        inner = [later[np.clip(round(s * len(places)) - ties, 0, len(later) - 1)] for s in shares]
+        bounds = pairwise([-np.inf, *inner, np.inf])
+        return [Part(self.store, (*self.cuts, Cut(seed, low, high))) for low, high in bounds]
+
+    def split(self, share: float, seed: int | None) -> tuple["Part", "Part"]:
+        """About ``share`` of the rows, and the rest."""
+        held, rest = self._slices(seed, [share])
+        return held, rest
+
+    def folds(self, count: int, seed: int) -> list["Part"]:
+        folds = self._slices(seed, [fold / count for fold in range(1, count)])
+        return [fold for fold in folds if fold.rows]

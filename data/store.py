@@ -1,0 +1,126 @@
+"""Labelled rows, shuffled into blocks: in memory if there is one block, otherwise on disk."""
+
+import tempfile
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ..backend.hashing import Hashes
+from .errors import CatalogError
+from .records import Records
+
+
+@dataclass(frozen=True)
+class Block:
+    records: Records
+    labels: NDArray[np.int64]
+    keys: Hashes  # equal for repeats of one product
+    times: NDArray[np.float64]
+    places: NDArray[np.int64]  # see `Chunk.places`
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def _arrays(self) -> list[NDArray[Any]]:
+        return [self.labels, self.keys, self.times, self.places]
+
+    def take(self, rows: NDArray[Any]) -> "Block":
+        return Block(self.records.take(rows), *(array[rows] for array in self._arrays()))
+
+    @staticmethod
+    def join(parts: Sequence["Block"]) -> "Block":
+        if len(parts) == 1:
+            return parts[0]
+        arrays = map(np.concatenate, zip(*(part._arrays() for part in parts), strict=True))
+        return Block(Records.join([part.records for part in parts]), *arrays)
+
+    def to_arrow(self) -> Any:
+        records = self.records
+        arrays = [*self._arrays(), *records.numbers, *records.codes, *records.texts]
+        return pa.record_batch(arrays, names=list(map(str, range(len(arrays)))))
+
+    @staticmethod
+    def from_arrow(table: Any) -> "Block":
+        columns = [column.combine_chunks() for column in table.columns]
+        numbers: Any
+        codes: Any
+        numbers, codes = (
+            np.array([c.to_numpy() for c in columns[4:] if c.type == kind], dtype).reshape(
+                -1, len(table)
+            )
+            for kind, dtype in ((pa.float64(), np.float64), (pa.uint64(), np.uint64))
+        )
+        records = Records(numbers, codes, [c for c in columns if c.type == pa.large_string()])
+        return Block(records, *(column.to_numpy().copy() for column in columns[:4]))
+
+
+Filter = Callable[[Block], Block]
+
+
+def deal(chunk: Block, blocks: int) -> list[NDArray[np.int64]]:
+    """The rows of the chunk that go to each block."""
+    random = np.random.default_rng(chunk.places[:1].tolist())
+    hands = np.array_split(random.permutation(len(chunk)), blocks)
+    return [hands[index] for index in random.permutation(blocks)]
+
+
+class Store(ABC):
+    """Each block is a random sample of the whole, so the order of a file does not matter."""
+
+    blocks: int
+
+    @abstractmethod
+    def read(self, index: int, keep: Filter) -> Block: ...
+
+
+class LocalStore(Store):
+    def __init__(self, chunks: Iterable[Block], blocks: int = 1) -> None:
+        self.blocks = blocks
+        self._file: IO[bytes] | None = None
+        if blocks == 1:
+            self._only = Block.join(list(chunks))
+            return
+        self._pieces: list[list[tuple[int, int]]] = [[] for _ in range(blocks)]
+        self._lock = threading.Lock()
+        try:
+            # The file has no name, so not even a killed process leaves it behind.
+            self._file = tempfile.TemporaryFile()  # noqa: SIM115
+            for chunk in chunks:
+                self._scatter(chunk, self._file)
+            self._file.flush()
+        except OSError as error:
+            raise CatalogError(
+                f"The rows could not be shuffled in {tempfile.gettempdir()}: {error.strerror}. "
+                "Free some space there, or set TMPDIR to another folder."
+            ) from error
+
+    def _scatter(self, chunk: Block, file: IO[bytes]) -> None:
+        hands = deal(chunk, self.blocks)
+        shuffled, start = chunk.take(np.concatenate(hands)).to_arrow(), 0
+        self._schema = shuffled.schema
+        for pieces, hand in zip(self._pieces, hands, strict=True):
+            if len(hand):
+                pieces.append(
+                    (file.tell(), file.write(shuffled.slice(start, len(hand)).serialize()))
+                )
+                start += len(hand)
+
+    def read(self, index: int, keep: Filter) -> Block:
+        if self._file is None:
+            return keep(self._only)
+        batches = []
+        with self._lock:
+            for start, size in self._pieces[index]:
+                self._file.seek(start)
+                batches.append(pa.ipc.read_record_batch(self._file.read(size), self._schema))
+        return keep(Block.from_arrow(pa.Table.from_batches(batches)))
+
+    def __del__(self) -> None:
+        if self._file is not None:
+            self._file.close()

@@ -1,0 +1,95 @@
+"""How a labelled catalog's rows become blocks to train on."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .census import SAMPLE_ROWS, Census
+from .chunks import ROWS_A_PART, Chunk
+from .conventions import Conventions
+from .errors import CatalogError
+from .kinds import Kind, infer_kind
+from .labels import Classes
+from .products import ProductKey
+from .records import Records
+from .schema import Column, Schema
+from .selection import Choices, select_columns
+from .store import Block
+
+_BLOCK_BYTES = 2**28  # of features
+
+
+def time_column(sample: pd.DataFrame, choices: Choices, conventions: Conventions) -> Column | None:
+    name = choices.resolve("time", list(sample.columns))
+    if name is None:
+        return None
+    kind: Kind = "date" if infer_kind(sample[name]).kind == "date" else "number"
+    time = Column(name, kind, False, "it sets the split")
+    if np.isnan(time.parse(sample[name], conventions)).all():
+        raise CatalogError(f'--time needs dates or numbers, and "{name}" has neither.')
+    return time
+
+
+@dataclass(frozen=True)
+class Survey:
+    target: str
+    classes: Classes
+    schema: Schema
+    key: ProductKey
+    time: Column | None
+
+    @classmethod
+    def of(
+        cls, census: Census, target: str, choices: Choices, conventions: Conventions
+    ) -> "Survey":
+        classes, table = Classes.of(census.spellings), census.sample
+        labels, features = classes.encode(table[target]), table.drop(columns=target)
+        schema, key = select_columns(features, labels, choices, conventions)
+        return cls(target, classes, schema, key, time_column(features, choices, conventions))
+
+    def _times(self, table: pd.DataFrame, conventions: Conventions) -> NDArray[np.float64]:
+        if self.time is None:
+            return np.zeros(len(table))
+        return self.time.parse(table[self.time.name], conventions)
+
+    @property
+    def split_rule(self) -> str:
+        if self.time:
+            return f'The latest rows by "{self.time.name}" are held out.'
+        return f"Rows with {self.key} stay on one side of every split."
+
+    def block(self, chunk: Chunk, conventions: Conventions) -> Block:
+        """The chunk's labelled rows."""
+        table, places = chunk.clear_rows(), chunk.places()
+        labels = self.classes.encode(table[self.target])
+        if labels.min(initial=0) < 0:
+            table, places, labels = table[labels >= 0], places[labels >= 0], labels[labels >= 0]
+        records = self.schema.records(table, conventions)
+        return Block(
+            records, labels, self.key.of(table, records), self._times(table, conventions), places
+        )
+
+    def describer(self, records: Records, places: NDArray[np.int64]) -> Callable[[int], str]:
+        return lambda row: f"row {places[row] % ROWS_A_PART}: {self.schema.describe(records, row)}"
+
+    def blocks_needed(self, census: Census) -> int:
+        """Enough that the features of any one fit in memory."""
+        sample, rows = census.sample, census.spellings.total()
+        text_bytes: Any = sum(
+            sample[column.name]
+            .iloc[:: len(sample) // 500 + 1]
+            .astype("str")
+            .str.len()
+            .fillna(0)
+            .mean()
+            for column in self.schema.of_kind("text")
+        )
+        row_bytes = (
+            30 * text_bytes + 20 * len(self.schema.used) + min(300 * len(self.schema.used), 5000)
+        )
+        return math.ceil(rows / min(SAMPLE_ROWS, max(_BLOCK_BYTES / row_bytes, 1000)))

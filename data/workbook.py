@@ -1,0 +1,82 @@
+"""Excel workbooks."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from python_calamine import CalamineError, CalamineWorkbook
+
+from . import limits
+from .cells import cell_text
+from .chunks import Chunk, ReadOptions, typed_column
+from .errors import CatalogError
+from .layout import SAMPLE_ROWS, find_layout, is_totals_row
+
+
+def _check_size(path: Path) -> None:
+    """A sheet is unpacked whole, and takes memory for every cell up to its furthest one."""
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > limits.WORKBOOK_BYTES:
+            raise CatalogError(
+                f"It unpacks to over the limit of {limits.WORKBOOK_BYTES >> 30} GB. Save it as CSV."
+            )
+        for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
+            with archive.open(name) as sheet:
+                corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', sheet.read(4096))
+            columns = (
+                sum((letter - 64) * 26**i for i, letter in enumerate(corner[1][::-1]))
+                if corner
+                else 0
+            )
+            if corner and columns * int(corner[2]) > limits.WORKBOOK_CELLS:
+                raise CatalogError(
+                    f"A sheet reaches cell {(corner[1] + corner[2]).decode()}, past the limit of "
+                    f"{limits.WORKBOOK_CELLS:,} cells. Delete the stray cells, or save it as CSV."
+                )
+
+
+def _sheet_rows(path: Path, wanted: str | None) -> tuple[list[list[Any]], list[str]]:
+    """The sheet that is asked for, or else the largest."""
+    try:
+        _check_size(path)
+        with CalamineWorkbook.from_path(path) as book:
+            names = book.sheet_names
+            if wanted is not None and wanted not in names:
+                raise CatalogError(
+                    f'It has no sheet "{wanted}". Its sheets are {", ".join(names)}.'
+                )
+            sheets = map(book.get_sheet_by_name, [wanted] if wanted else names)
+            sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
+            note = (
+                f'Reading "{sheet.name}", the largest of {len(names)} sheets. Choose with --sheet.'
+            )
+            return sheet.to_python(), [note] if len(names) > 1 and not wanted else []
+    except (zipfile.BadZipFile, CalamineError) as error:
+        raise CatalogError(
+            f"It is not a readable xlsx workbook ({error}). Save it again."
+        ) from error
+
+
+def _native(cell: Any) -> Any:
+    is_whole = type(cell) is float and cell.is_integer() and abs(cell) < 2**53
+    return int(cell) if is_whole else None if cell == "" else cell
+
+
+def read_workbook(path: Path, options: ReadOptions) -> Iterator[Chunk]:
+    rows, notes = _sheet_rows(path, options.sheet)
+    head = [[cell_text(cell) for cell in row] for row in rows[:SAMPLE_ROWS]]
+    layout = find_layout(head, options.header, options.expected)
+    kept = [i for i in range(layout.start, len(rows)) if any(str(cell).strip() for cell in rows[i])]
+    above = (list(map(cell_text, rows[index])) for index in kept[:-1])
+    if kept and is_totals_row(list(map(cell_text, rows[kept[-1]])), above):
+        notes.append(f"Row {kept.pop() + 1} holds totals, and is skipped.")
+    columns = {}
+    for position, name in enumerate(layout.names):
+        cells = [_native(rows[index][position]) for index in kept]
+        columns[name] = typed_column(cells, set(map(type, cells)))
+    index = pd.Index(np.array(kept, np.int64) + 1, name="row")
+    yield Chunk(pd.DataFrame(columns, index), notes=notes + layout.notes())

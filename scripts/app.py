@@ -1,0 +1,39 @@
+"""The ``smartcart`` command."""
+
+import io
+import sys
+
+import typer
+
+from . import audit, compare, demo, evaluate, generate, inspect, predict, scale, train
+
+app = typer.Typer(
+    help="Sort products into categories, and find out whether that needs a neural network.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for module in generate, inspect, compare, train, evaluate, predict, audit, scale, demo:
+    app.command(module.__name__.rpartition(".")[2])(module.run)
+
+
+def main() -> None:
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="smartcart")
+    except (ValueError, RuntimeError, MemoryError) as error:
+        from ..backend import BackendError
+        from ..data import CatalogError
+        from ..nets import DivergenceError
+        from .terminal import complain
+
+        if isinstance(error, MemoryError):
+            complain("Memory ran out. Try --effort fast, fewer columns, or a larger machine.")
+        elif isinstance(error, CatalogError | BackendError | DivergenceError):
+            complain(str(error))
+        else:
+            raise
+        sys.exit(2)

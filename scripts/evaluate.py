@@ -1,0 +1,53 @@
+from typing import Annotated
+
+from typer import Option
+
+from . import options
+
+
+def run(
+    model: options.Model,
+    file: options.File,
+    target: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="The label column; by default, the one trained on."),
+    ] = None,
+    report: options.Report = None,
+    cluster: options.Cluster = None,
+    encoding: options.Encoding = None,
+    header: options.Header = None,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
+    date_order: options.DateOrder = None,
+    device: options.Device = options.DeviceName.cpu,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Score a model on a labelled file."""
+    from ..catalog.evaluating import evaluate_file
+    from ..catalog.findings import evaluation_findings
+    from ..catalog.predicting import source_for
+    from ..catalog.profile import profile_under
+    from ..data.atomic import check_outputs
+    from ..data.chunks import ReadOptions
+    from .inputs import labeller_from, reading, target_in
+    from .showing import model_json, show_findings, write_page
+    from .terminal import progress_bar, remark, show_json
+
+    check_outputs([report], [model, file])
+    labeller = labeller_from(model, device.value, cluster)
+    survey = labeller.model.survey
+    source = source_for(file, ReadOptions(encoding, header, sheet, decimal, date_order), survey)
+    target = target_in(source, target or survey.target)
+    with reading(source, cluster) as source, progress_bar() as progress:
+        evaluation = evaluate_file(labeller, source, target, progress)
+        profile = profile_under(survey, source, target) if report else None
+    findings = evaluation_findings(evaluation, labeller, profile)
+    remark(evaluation.remarks)
+    write_page(findings, report, f"SmartCart: {model.name} on {file.name}")
+    if as_json:
+        (result,) = findings.models.values()
+        review = {"coverage": evaluation.coverage, "precision": evaluation.precision}
+        show_json({"rows": result.scorecard.rows} | model_json(result) | review)
+    else:
+        show_findings(findings)

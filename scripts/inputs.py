@@ -1,0 +1,70 @@
+"""From options to the objects that the work takes."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..data import CatalogError
+from ..data.chunks import ReadOptions
+from ..data.names import find_column
+from ..data.selection import Choices
+from ..data.source import Source, naming
+from .terminal import remark
+
+if TYPE_CHECKING:
+    from ..catalog.labeller import Labeller
+
+
+def choices_from(
+    ignore: list[str] | None,
+    use: list[str] | None,
+    types: list[str] | None,
+    group: str | None,
+    time: str | None,
+) -> Choices:
+    for setting in types or ():
+        if "=" not in setting:
+            raise CatalogError(f'--type takes COLUMN=KIND, such as price=number, not "{setting}".')
+    return Choices.of(
+        ignore, use, dict(setting.rsplit("=", 1) for setting in types or ()), group, time
+    )
+
+
+def row_count(text: str) -> int:
+    with suppress(ValueError, OverflowError):
+        if int(float(text)) == float(text) > 0:
+            return int(float(text))
+    raise CatalogError(f'--rows takes whole numbers above zero, such as 5000 or 1e6, not "{text}".')
+
+
+def labeller_from(path: Path, backend: str, cluster: str | None) -> "Labeller":
+    from ..catalog.model_file import load_catalog_model
+
+    # On a cluster it is the workers that need the device.
+    labeller = load_catalog_model(path, "cpu" if cluster else backend).labeller()
+    labeller.backend = backend
+    return labeller
+
+
+def labelled_source(path: Path, target: str, options: ReadOptions) -> tuple[Source, str]:
+    source = Source(path, replace(options, expected=[target]))
+    return source, target_in(source, target)
+
+
+def target_in(source: Source, target: str) -> str:
+    return find_column(source.columns, target, "--target", str(source.path))
+
+
+@contextmanager
+def reading(source: Source, cluster: str | None = None) -> Iterator[Source]:
+    """Errors name the file, and what was skipped or mended is told at the end."""
+    with ExitStack() as stack:
+        if cluster:
+            from ..catalog.cluster import ClusterSource, connect
+
+            source = ClusterSource(source, stack.enter_context(connect(cluster)))
+        with naming(source.path):
+            yield source
+    remark(source.notes)

@@ -1,0 +1,59 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from . import options
+
+
+def run(
+    model: options.Model,
+    file: options.File,
+    out: Annotated[Path, Option(metavar="OUT", help="A .csv, .xlsx or .parquet file.")],
+    top: Annotated[int, Option(min=0, metavar="K", help="Add the K likeliest classes.")] = 0,
+    review: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Also write the rows that need review, with suggestions."),
+    ] = None,
+    explain: Annotated[
+        bool, Option("--explain", help="Add the words and columns that drove each answer.")
+    ] = False,
+    cluster: options.Cluster = None,
+    encoding: options.Encoding = None,
+    header: options.Header = None,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
+    date_order: options.DateOrder = None,
+    device: options.Device = options.DeviceName.cpu,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Label every row of a file."""
+    from ..catalog.predicting import predict_file, source_for
+    from ..data.atomic import check_outputs
+    from ..data.chunks import ReadOptions
+    from ..data.writing import check_table_format
+    from .inputs import labeller_from, reading
+    from .terminal import progress_bar, remark, say, show_json
+
+    for path in filter(None, (out, review)):
+        check_table_format(path)
+    check_outputs([out, review], [model, file])
+    labeller = labeller_from(model, device.value, cluster)
+    source = source_for(
+        file, ReadOptions(encoding, header, sheet, decimal, date_order), labeller.model.survey
+    )
+    with reading(source, cluster) as source, progress_bar() as progress:
+        result = predict_file(labeller, source, out, review, top, explain, progress)
+    remark(result.remarks)
+    if as_json:
+        show_json(
+            {
+                "out": str(out),
+                "rows": result.rows,
+                "needs_review": result.needs_review,
+                "escaped_cells": result.escaped,
+            }
+        )
+    else:
+        say(f"Wrote {result.rows:,} rows to {out}. Of those, {result.needs_review:,} need review.")

@@ -1,0 +1,151 @@
+"""Findings, for a person or as JSON."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..catalog import Comparison, tables
+from ..catalog.profile import Profile, Scatter
+from ..catalog.results import Findings, ModelResult
+from .terminal import remark, say, show
+
+if TYPE_CHECKING:
+    from ..catalog.demos import Demo
+
+
+def model_json(model: ModelResult) -> dict[str, Any]:
+    card = model.scorecard
+    return {
+        "accuracy": card.accuracy,
+        "macro_f1": card.macro_f1,
+        "interval": card.interval,
+        "roc_auc": card.roc_auc,
+        "calibration_error": card.calibration_error,
+        "level_accuracies": card.level_accuracies,
+        "fit_seconds": model.fit_seconds,
+        "size_bytes": model.size_bytes,
+    }
+
+
+def profile_json(profile: Profile) -> dict[str, Any]:
+    columns = [
+        {name: getattr(column, name) for name in ("name", "kind", "used", "reason", "missing")}
+        | ({"min": column.low, "max": column.high} if column.kind == "number" else {})
+        for column in profile.columns
+    ]
+    return {
+        "rows": profile.rows,
+        "labelled_rows": profile.labelled_rows,
+        "unreadable_rows": profile.unreadable,
+        "target": profile.target,
+        "classes": profile.classes,
+        "merged_labels": profile.merges,
+        "columns": columns,
+        "split": profile.split,
+    }
+
+
+def comparison_json(result: Comparison) -> dict[str, Any]:
+    models = {name: model_json(model) for name, model in result.models.items()}
+    gain = result.gain and {
+        "size": result.gain.size,
+        "interval": result.gain.interval,
+        "p_value": result.gain.p_value,
+    }
+    return {
+        "verdict": result.verdict,
+        "explanation": [result.headline, *result.explanation],
+        "network_failed": result.network_failed,
+        "best_linear": result.best_linear,
+        "gain": gain,
+        "rows_needed": result.rows_needed,
+        "baseline": models.pop("majority"),
+        "models": models,
+        "confusions": [pair._asdict() for pair in result.confusions],
+        "importances": [each._asdict() for each in result.importances],
+        "method": result.method,
+    }
+
+
+def demo_json(demo: "Demo") -> dict[str, Any]:
+    models = {
+        name: model_json(model) | {"train_accuracy": demo.train_accuracies[name]}
+        for name, model in demo.models.items()
+    }
+    main = {
+        "train_accuracy": demo.train_accuracies[demo.main],
+        "test_accuracy": demo.models[demo.main].accuracy,
+    }
+    return main | {"models": models, "lessons": demo.explanation} | demo.details
+
+
+def show_demo(demo: "Demo") -> None:
+    if demo.profile:
+        show_profile(demo.profile)
+        if demo.profile.scatter:
+            show_scatter(demo.profile.scatter, list(demo.profile.classes))
+        for model in demo.models.values():
+            say(model.title, style="bold")
+            if len(model.scorecard.classes) <= 10:
+                show(tables.confusion_table(model))
+            show(tables.per_class_table(model))
+    say(
+        f"On its training rows, {demo.models[demo.main].title} scores "
+        f"{demo.train_accuracies[demo.main]:.1%}."
+    )
+    show_findings(demo)
+
+
+def show_scatter(scatter: Scatter, names: list[str], width: int = 64, height: int = 14) -> None:
+    """Each place shows the number of a class that has a product there."""
+    known = np.isfinite(scatter.points).all(axis=0)
+    points, grid = scatter.points[:, known], np.full((height, width), " ")
+    if known.any():
+        x, y = (points - points.min(axis=1, keepdims=True)) / (
+            np.ptp(points, axis=1, keepdims=True) + 1e-12
+        )
+        marks = np.array(list("123456789+"))[np.minimum(scatter.labels[known], 9)]
+        grid[
+            ((1 - y) * (height - 1)).round().astype(int), (x * (width - 1)).round().astype(int)
+        ] = marks
+    key = ", ".join(f"{number} {name}" for number, name in enumerate(names[:9], 1))
+    say(f"{scatter.y_name} (up) against {scatter.x_name} (across): {key}", style="bold")
+    say(*("|" + "".join(row) for row in grid), "+" + "-" * width, "")
+
+
+def show_profile(profile: Profile) -> None:
+    say(f"{profile.rows:,} rows and {len(profile.columns):,} columns.", style="bold")
+    show(tables.columns_table(profile))
+    if profile.classes:
+        say(
+            f"{profile.labelled_rows:,} labelled rows in {len(profile.classes):,} classes.",
+            style="bold",
+        )
+        show(tables.balance_table(profile))
+
+
+def remark_on(profile: Profile) -> None:
+    left_out = [c for c in profile.columns if not c.used and c.reason != "it is empty"]
+    remark(
+        [
+            *profile.remarks,
+            *(f'"{column.name}" is left out: {column.reason}.' for column in left_out),
+        ]
+    )
+
+
+def show_findings(findings: Findings) -> None:
+    say(findings.method)
+    for table in tables.models_table, tables.confusions_table, tables.importances_table:
+        show(table(findings))
+    say(findings.headline, style="bold")
+    say(*findings.explanation)
+
+
+def write_page(findings: Findings, page: Path | None, title: str) -> None:
+    if page:
+        from ..catalog.report import write_report
+
+        write_report(findings, page, title)
+        say(f"Wrote {page}.", stderr=True)
