@@ -3,7 +3,9 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -11,20 +13,20 @@ from threadpoolctl import ThreadpoolController
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_libraries = cache(ThreadpoolController)
+
 
 class _SingleThreadedBlas:
     """BLAS's thread count belongs to the process, so the last user to leave restores it."""
 
     def __init__(self) -> None:
         self._lock, self._users = threading.Lock(), 0
-        self._controller: Any = None
 
     @contextmanager
     def __call__(self) -> Iterator[None]:
         with self._lock:
-            self._controller = self._controller or ThreadpoolController()
             if not self._users:
-                self._limit = self._controller.limit(limits=1, user_api="blas")
+                self._limit = _libraries().limit(limits=1, user_api="blas")
             self._users += 1
         try:
             yield
@@ -36,6 +38,20 @@ class _SingleThreadedBlas:
 
 
 single_threaded_blas = _SingleThreadedBlas()
+
+
+def single_threaded_scipy() -> AbstractContextManager[Any]:
+    """SciPy's wheel has a BLAS of its own, whose idle threads would spin against NumPy's."""
+    libraries = _libraries()
+    paths = [
+        each["filepath"]
+        for each in libraries.info()
+        if "scipy" in Path(each["filepath"]).parent.name
+    ]
+    limited: AbstractContextManager[Any] = libraries.select(filepath=paths).limit(limits=1)
+    return limited
+
+
 _worker = threading.local()
 
 

@@ -45,7 +45,7 @@ def _encode(value: Any, tensors: Tensors, codecs: Mapping[str, Codec]) -> Any:
         return {"array": _encode(items, tensors, codecs), "dtype": value.dtype.str}
     if isinstance(value, dict):
         return {"dict": [_encode(list(pair), tensors, codecs) for pair in value.items()]}
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | range):
         items = [_encode(item, tensors, codecs) for item in value]
         return items if isinstance(value, list) else {"tuple": items}
     if value is None or isinstance(value, str | int | float):

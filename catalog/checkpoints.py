@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from ..data import CatalogError
+from ..data.errors import OutputError
 from .archive import read_archive, write_archive
 
 
@@ -30,32 +30,32 @@ class Checkpoints:
     def begin(self, run: int) -> None:
         """``run`` is a checksum of the data and the settings."""
         self.run = run
-        saved = [path for path in self._files() if path.suffix == ".checkpoint"]
+        saved = list(self.folder.glob("*.checkpoint"))
         if saved and not self.resume:
-            raise CatalogError(
+            raise OutputError(
                 f"An unfinished run left checkpoints in {self.folder}. Add --resume to carry on "
                 "from them, or delete that folder to start again."
             )
+        if any(path != self._path(path.name.partition(".")[0]) for path in saved):
+            raise OutputError(
+                f"The checkpoints in {self.folder} come from other data or other options. Repeat "
+                "the original command with --resume, or delete that folder to start again."
+            )
+
+    def _path(self, name: str) -> Path:
+        return self.folder / f"{name}.{self.run:08x}.checkpoint"
 
     def is_due(self, last_saved: float, finished: bool) -> bool:
         return time.monotonic() - (self._started if finished else last_saved) >= self.seconds
 
     def write(self, name: str, position: Position) -> None:
-        self.folder.mkdir(exist_ok=True)
-        content = {"run": self.run, "state": position.state, "losses": position.losses}
-        write_archive(self.folder / f"{name}.checkpoint", content, {})
+        with suppress(OSError):  # writing the file reports it
+            self.folder.mkdir()
+        write_archive(self._path(name), position._asdict(), {})
 
     def read(self, name: str) -> Position | None:
-        path = self.folder / f"{name}.checkpoint"
-        if not (self.resume and path.exists()):
-            return None
-        content = read_archive(path, {})
-        if content["run"] != self.run:
-            raise CatalogError(
-                f"The checkpoints in {self.folder} come from other data or other options. Repeat "
-                "the original command with --resume, or delete that folder to start again."
-            )
-        return Position(content["state"], content["losses"])
+        path = self._path(name)
+        return Position(**read_archive(path, {})) if self.resume and path.exists() else None
 
     def clear(self) -> None:
         for path in self._files():

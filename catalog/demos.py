@@ -208,7 +208,8 @@ def sigmoid(bench: Bench, path: Path | None) -> Demo:
     split = _split(*(demo_data.from_file(path) if path else make_classification(1000, **generated)))
     classic = MLPClassifier(
         (16,), "logistic", **PLAIN, loss="squared_error", learning_rate_init=0.1, max_iter=5000,
-        init=lambda random, *shape: random.normal(0, 0.01, shape), batch_size=len(split[0]), random_state=42,
+        init=lambda random, *shape: random.normal(0, 0.01, shape),
+        batch_size=len(split[0]), random_state=42,
     )  # fmt: skip
     modern = MLPClassifier(
         (16,),
@@ -259,12 +260,13 @@ def tiny(bench: Bench, path: Path | None) -> Demo:
     if len(set(split[3])) == 1:
         lessons.append("The test rows are all of one class, so their score proves little.")
     if bench.collapsed:
-        revived = bench.run("small start", MLPClassifier((2,), **settings), split, 5)
+        model.set_params(init=lambda random, *shape: random.random_sample(shape) / shape[0])
+        revived = bench.run("small start", model, split, 5)
         lessons += [
             "The network collapsed: it gives every row the same answer, so its score is only that "
             "class's share. Large positive weights over many inputs made a huge first error. The "
             "step that corrected it pushed both units below zero, where a ReLU has no gradient.",
-            f"From small weights of both signs, the same network scores {revived:.1%}.",
+            f"With the same start divided by each layer's inputs, it scores {revived:.1%}.",
         ]
     else:
         lessons.append("Two units are enough where a line through the origin parts the classes.")

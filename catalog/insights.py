@@ -135,7 +135,9 @@ def _map_of_products(scorers: dict[str, Scorer], held: Block) -> Regions:
     from scipy.spatial import KDTree
 
     scores = list(scorers.values())[-1].all_scores(held.records).astype(np.float64)
-    scores = scores[:, np.argsort(-np.bincount(held.labels, minlength=scores.shape[1]))[:200]]
+    scores = scores[
+        :, np.argsort(-np.bincount(held.labels, minlength=scores.shape[1])[: scores.shape[1]])[:200]
+    ]
     points = np.linalg.svd(scores - scores.mean(axis=0), full_matrices=False)[0].T[
         [0, min(1, len(held) - 1)]
     ]

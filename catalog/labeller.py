@@ -29,7 +29,6 @@ class Labeller:
         self.scorer = Scorer(model.ensemble, select_device(backend))
         self.names = np.array(model.survey.classes.names, dtype=object)
         self.levels = levels_of(model.survey.classes.names)
-        self._shares = (model.class_sizes / model.class_sizes.sum()).astype(np.float32)
 
     def records(self, table: pd.DataFrame, conventions: Conventions) -> Records:
         return self.schema.records(table, conventions)
@@ -54,7 +53,8 @@ class Labeller:
         self, records: Records, encoded: Encoded
     ) -> tuple[Scores, NDArray[np.bool_]]:
         probabilities, blank = self.scorer.probabilities(encoded), self._blank(records, encoded)
-        probabilities[blank] = self._shares
+        # Nearly even, but in the same order, so that `classes` need not look for such rows.
+        probabilities[blank] = 0.01 * probabilities[blank] + 0.99 / len(self.names)
         return probabilities, blank
 
     def probabilities(self, records: Records) -> Scores:
@@ -63,12 +63,7 @@ class Labeller:
         )
 
     def classes(self, records: Records) -> NDArray[np.int64]:
-        def finish(chunk: Records, encoded: Encoded) -> NDArray[np.int64]:
-            classes: NDArray[np.int64] = self.scorer.scores(encoded).argmax(axis=1)
-            classes[self._blank(chunk, encoded)] = self._shares.argmax()
-            return classes
-
-        return np.concatenate(self.scorer.map(records, finish))
+        return self.scorer.answers(records)
 
     def answers(self, records: Records) -> Answers:
         return Answers.join(

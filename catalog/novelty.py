@@ -14,7 +14,7 @@ from ..data.records import Records
 from ..data.schema import Schema
 from ..data.tokens import word_tokens
 
-_FAINT = 0.25  # the squared length of a text's familiar pieces, out of 1
+_FAINT = 0.12  # the squared length of a text's familiar pieces, out of 1
 _HIGH_SHARE = 0.3
 _ROWS = 2000  # looked at in each chunk
 

@@ -3,8 +3,6 @@
 import time
 from dataclasses import dataclass
 
-import numpy as np
-
 from ..data.chunked import Chunked
 from .continuing import fit_further, prepare_more
 from .fitting import fit_afresh
@@ -40,16 +38,13 @@ def train(
         prepared = Prepared.read(source, target, settings.choices, workshop.progress)
     if workshop.checkpoints:
         workshop.checkpoints.begin(prepared.checksum((settings, earlier and earlier.accuracy)))
-    survey, sizes = prepared.survey, prepared.survey.classes.sizes(prepared.census.spellings)
+    survey = prepared.survey
     if earlier:
         fitted, memory = fit_further(prepared, earlier, settings.precision, workshop)
-        sizes += np.pad(earlier.class_sizes, (0, len(sizes) - len(earlier.class_sizes)))
     else:
         menu = menu_for(settings.model, settings.effort, prepared.has_text)
         fitted = fit_afresh(prepared.whole, survey, menu, settings.precision, workshop)
         memory = Memory.of(prepared.whole.sample, fitted.ensemble.features)
     card = fitted.scorecard
-    model = TrainedModel(
-        survey, fitted.ensemble, fitted.rule, sizes, memory, card.accuracy, card.macro_f1
-    )
+    model = TrainedModel(survey, fitted.ensemble, fitted.rule, memory, card.accuracy, card.macro_f1)
     return Training(model, prepared, card, fitted.losses, time.perf_counter() - started)

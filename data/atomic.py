@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .errors import CatalogError
+from .errors import OutputError
 
 
 def _draft_for(path: Path) -> Path:
@@ -21,7 +21,7 @@ def _explained(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno else str(error)
-        raise CatalogError(f"{path} cannot be written: {reason}. Nothing was changed.") from error
+        raise OutputError(f"{path} cannot be written: {reason}. Nothing was changed.") from error
 
 
 def _same_or_inside(path: Path, other: Path) -> bool:
@@ -37,11 +37,9 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] 
             for other, role in taken.items():
                 if _same_or_inside(path, other):
                     relation = "in a folder that is" if other.is_dir() else "also"
-                    raise CatalogError(f"{path} is {relation} {role}. Choose another path.")
+                    raise OutputError(f"{path} is {relation} {role}. Choose another path.")
             if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
-                raise CatalogError(
-                    f"{path} is not a file that can be written. Choose another path."
-                )
+                raise OutputError(f"{path} is not a file that can be written. Choose another path.")
             draft = _draft_for(path.resolve())
             draft.touch()
             draft.unlink()
@@ -54,7 +52,7 @@ def whole_folder(path: Path) -> Iterator[Path]:
     draft = _draft_for(path.resolve())
     with _explained(path):
         if path.exists() and (path.is_file() or any(path.iterdir())):
-            raise CatalogError(f"{path} already exists. Name a new or empty folder.")
+            raise OutputError(f"{path} already exists. Name a new or empty folder.")
         try:
             draft.mkdir()
             yield draft

@@ -37,21 +37,40 @@ class Column:
     low: float | None = None
     high: float | None = None
 
-    def _scale(self, numbers: TypedNumbers, mark: str) -> tuple[Unit | None, float]:
-        """The unit of cells that have none, and the size of the unit to give results in."""
+    def _likelier(
+        self, values: NDArray[np.float64], usual: float, other: float, unit: Unit
+    ) -> float:
+        """Of two factors, the one that puts more of the values in the range seen in training."""
+        if self.low is None or self.high is None:
+            return usual
+        if unit.measures == "share":  # 0.5% is rarer than 50%
+            usual, other = max(usual, other), min(usual, other)
+        fits = [
+            ((values * f >= self.low) & (values * f <= self.high)).sum() for f in (usual, other)
+        ]
+        return other if fits[1] > fits[0] else usual
+
+    def _amounts(self, numbers: TypedNumbers, mark: str) -> NDArray[np.float64]:
+        """In the unit that the column's name gives, or else in kilograms, litres and so on."""
         written = next((unit for unit, _ in numbers.units().most_common(1)), None)
         named = unit_in_name(self.name)
         if named and (written is None or written.measures == named.measures):
-            return named, named.size
-        if self.unit or written is None or self.low is None or self.high is None:
-            return written or self.unit, 1.0
-        # Trained on bare numbers: 20% is 20 or 0.2, whichever is like what was seen then.
-        as_written, in_base = (numbers.values(mark, written, size) for size in (written.size, 1.0))
-        fits = [((v >= self.low) & (v <= self.high)).sum() for v in (as_written, in_base)]
-        is_base = fits[1] > fits[0] if self.high > 1 else fits[1] >= fits[0]
-        return written, 1.0 if is_base and fits[0] < np.isfinite(
-            as_written
-        ).sum() / 2 else written.size
+            return numbers.values(mark, named, named.size)
+        values = numbers.values(mark, written, 1.0)
+        if written is None:
+            return self._bare_amounts(values, is_text=True)
+        if self.unit or self.low is None:
+            return values
+        # Trained on bare numbers: 20% is 20 or 0.2, whichever is like them.
+        as_written = self._likelier(values, 1 / written.size, 1.0, written) != 1
+        return numbers.values(mark, written, written.size) if as_written else values
+
+    def _bare_amounts(self, values: NDArray[np.float64], is_text: bool) -> NDArray[np.float64]:
+        """Trained on 500 g, 600 is in grams; but 0.6, as `read_catalog` gives it, is not."""
+        if self.unit is None or unit_in_name(self.name):
+            return values
+        factors = (self.unit.size, 1.0) if is_text else (1.0, self.unit.size)
+        return values * self._likelier(values, *factors, self.unit)
 
     def values(
         self, cells: "pd.Series[Any]", read: Read, conventions: Conventions
@@ -59,13 +78,8 @@ class Column:
         if isinstance(read, TypedDates):
             return read.values(conventions.order_for(cells, read, self.convention))
         if isinstance(read, TypedNumbers):
-            mark = conventions.mark_for(cells, read, self.convention)
-            return read.values(mark, *self._scale(read, mark))
-        return (
-            read * self.unit.size
-            if self.unit and _is_text(cells) and not unit_in_name(self.name)
-            else read
-        )
+            return self._amounts(read, conventions.mark_for(cells, read, self.convention))
+        return self._bare_amounts(read, _is_text(cells))
 
     def parse(self, cells: "pd.Series[Any]", conventions: Conventions) -> NDArray[np.float64]:
         """The numbers or dates of this column alone."""

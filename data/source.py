@@ -1,5 +1,6 @@
 """A file, or a folder of parts, that can be read in chunks as often as needed."""
 
+import os
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,7 +17,7 @@ from .chunked import Chunked
 from .chunks import Chunk, ReadOptions
 from .conventions import Conventions
 from .delimited import read_delimited
-from .errors import CatalogError
+from .errors import CatalogError, OutputError
 from .json_lines import read_json_lines
 from .names import name_key
 from .parquet import read_parquet
@@ -45,7 +46,9 @@ def naming(path: object) -> Iterator[None]:
     try:
         yield
     except CatalogError as error:
-        if str(error).startswith(str(path)):
+        if isinstance(error, OutputError) or str(error).startswith(
+            (f"{path}:", f"{path} ", f"{path}{os.sep}")
+        ):
             raise
         raise CatalogError(f"{path}: {error}") from error
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ..backend.hashing import Hashes
-from .errors import CatalogError
+from .errors import OutputError
 from .records import Records
 
 
@@ -95,7 +95,7 @@ class LocalStore(Store):
                 self._scatter(chunk, self._file)
             self._file.flush()
         except OSError as error:
-            raise CatalogError(
+            raise OutputError(
                 f"The rows could not be shuffled in {tempfile.gettempdir()}: {error.strerror}. "
                 "Free some space there, or set TMPDIR to another folder."
             ) from error

@@ -38,6 +38,12 @@ def line_blocks(path: Path, encoding: str | None) -> Iterator[tuple[list[str], i
         if encoding is None:
             encoding = _guess_encoding(raw.read(_SAMPLE_BYTES))
             raw.seek(0)
+        try:
+            "".encode(encoding)
+        except LookupError as error:
+            raise CatalogError(
+                f'There is no encoding "{encoding}". Try one such as cp1251.'
+            ) from error
         stream = stack.enter_context(io.TextIOWrapper(raw, encoding, newline=""))
         unpacked = 0
         try:

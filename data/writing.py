@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from .atomic import whole_file
 from .cells import Strings, as_strings, buffers, cell_text
-from .errors import CatalogError
+from .errors import OutputError
 from .numbers import read_number
 from .source import format_of
 
@@ -127,9 +127,7 @@ class _ParquetWriter(TableWriter):
         try:
             typed = pa.Table.from_pandas(table, preserve_index=False).cast(self._schema)
         except pa.ArrowException as error:
-            raise CatalogError(
-                f"A column changes its type ({error}). Write CSV instead."
-            ) from error
+            raise OutputError(f"A column changes its type ({error}). Write CSV instead.") from error
         self._file.write_table(typed)
 
 
@@ -176,14 +174,14 @@ class _WorkbookWriter(TableWriter):
         elif len(text) <= _SHEET_CELL:
             sheet.write_string(row, column, text)
         else:
-            raise CatalogError(
+            raise OutputError(
                 f"{self.path}: row {row + 1} has a cell longer than the {_SHEET_CELL:,} "
                 "characters that xlsx holds. Write CSV or Parquet instead."
             )
 
     def _append(self, table: pd.DataFrame) -> None:
         if self.rows + len(table) >= _SHEET_ROWS:
-            raise CatalogError(
+            raise OutputError(
                 f"{self.path}: xlsx holds {_SHEET_ROWS:,} rows. Write CSV or Parquet instead."
             )
         numerals = [
@@ -209,7 +207,7 @@ _WRITERS: dict[str, type[TableWriter]] = {
 def check_table_format(path: Path) -> None:
     writer = _WRITERS.get(format_of(path))
     if writer is None or (path.suffix.lower() == ".gz" and writer is not _CsvWriter):
-        raise CatalogError(
+        raise OutputError(
             f"{path} needs one of the endings .csv, .tsv, .csv.gz, .xlsx or .parquet."
         )
 

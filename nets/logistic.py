@@ -7,11 +7,12 @@ import numpy as np
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from .batches import Examples
+from ..backend import Array, SparseRows
+from .batches import Batch, Examples
 from .dense import Dense
 from .descent import History, Plan, descend
 from .estimator import LinearClassifier, ProbabilisticClassifier
-from .lbfgs import minimise
+from .lbfgs import large_batches, minimise_convex
 from .losses import Loss, SigmoidCrossEntropy, SoftmaxCrossEntropy
 from .network import Network
 from .objective import Objective
@@ -67,8 +68,8 @@ class LogisticRegression(LinearClassifier, ProbabilisticClassifier):
         *,
         C: float = 1.0,
         solver: str = "lbfgs",
-        max_iter: int = 100,
-        tol: float = 1e-4,
+        max_iter: int = 1000,
+        tol: float = 1e-6,
         class_weight: Any = None,
         fit_intercept: bool = True,
         warm_start: bool = False,
@@ -112,11 +113,38 @@ class LogisticRegression(LinearClassifier, ProbabilisticClassifier):
             )
         return self
 
+    def _scales(self, batches: list[Batch], objective: Objective) -> Array:
+        """One over the loss's curvature along each parameter, at the start of training."""
+        device, outputs, xp = objective.device, len(self.intercept_), objective.device.xp
+        total, squares, part = (
+            sum(batch.total_weight for batch in batches),
+            0.0,
+            device.empty(self.n_features_in_, 1),
+        )
+        for inputs, _, weights, weight in batches:
+            squared = (
+                inputs.with_values(inputs.values**2)
+                if isinstance(inputs, SparseRows)
+                else xp.square(inputs)
+            )
+            device.transposed_product(squared, xp.reshape(weights, (-1, 1)), part)
+            squares = squares + part * (weight / total)
+        doubt = 1 / max(outputs, 4)
+        curvature = (
+            doubt * squares
+            + (1 / (self.C * total) + 1e-12)
+            + device.zeros(self.n_features_in_, outputs)
+        )
+        return 1 / xp.concat(
+            [xp.reshape(curvature, (-1,)), device.zeros(outputs * self.fit_intercept) + doubt]
+        )
+
     def _solve(self, objective: Objective, examples: Examples) -> int:
         if self.solver == "lbfgs":
-            flat_enough = 64 * float(np.finfo(np.float64).eps)
-            options = {"maxiter": self.max_iter, "gtol": self.tol, "ftol": flat_enough, "maxls": 50}
-            return minimise(objective, examples, **options)[0]
+            batches = large_batches(objective, examples)
+            return minimise_convex(
+                objective, batches, self._scales(batches, objective), self.max_iter, self.tol
+            )
         flat, device, rate = objective.flat, objective.device, self.learning_rate_init
         adam = self.solver == "adam"
         optimizer = Adam(flat, device, rate) if adam else SGD(flat, device, rate, 0.9, True)

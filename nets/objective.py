@@ -1,6 +1,6 @@
 """What training minimises: the mean loss, plus a penalty on large weights."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ..backend import Array, Column, Device, Matrix, Namespace, Row, fuse
 from .batches import Batch
@@ -69,16 +69,18 @@ class Objective:
         add_scaled(self.flat.weight_gradients, weights, strength)
         return strength / 2 * self.device.dot(weights, weights)
 
-    def over_all(self, batches: Iterable[Batch]) -> float:
+    def over_all(self, batches: Sequence[Batch]) -> float:
         """The objective, and its gradient, as if the batches were one."""
-        gradients = self.device.zeros(*self.flat.gradients.shape)
-        loss = weight = 0.0
+        weight = sum(batch.total_weight for batch in batches)
+        if len(batches) == 1:
+            return float(self.backpropagate(batches[0]) + self.penalise(weight))
+        loss, gradients = 0.0, self.space.buffer("gradients", *self.flat.gradients.shape)
+        gradients[...] = 0.0
         for batch in batches:
-            loss = loss + batch.total_weight * self.backpropagate(batch)
-            add_scaled(gradients, self.flat.gradients, batch.total_weight)
-            weight += batch.total_weight
-        self.flat.gradients[...] = gradients / weight
-        return float(loss / weight + self.penalise(weight))
+            loss = loss + batch.total_weight / weight * self.backpropagate(batch)
+            add_scaled(gradients, self.flat.gradients, batch.total_weight / weight)
+        self.flat.gradients[...] = gradients
+        return float(loss + self.penalise(weight))
 
     def validation_loss(self, batches: Iterable[Batch]) -> float:
         """The mean loss as the network predicts: no dropout, and no penalty."""

@@ -2,6 +2,7 @@
 
 import io
 import sys
+import warnings
 
 import typer
 
@@ -18,10 +19,17 @@ for module in generate, inspect, compare, train, evaluate, predict, audit, scale
     app.command(module.__name__.rpartition(".")[2])(module.run)
 
 
+def _as_remark(message: Warning | str, *place: object, **more: object) -> None:
+    from .terminal import remark
+
+    remark([str(message)])
+
+
 def main() -> None:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    warnings.showwarning = _as_remark
     try:
         app(prog_name="smartcart")
     except (ValueError, RuntimeError, MemoryError) as error:

@@ -1,15 +1,22 @@
 import os
 
-# Test processes run side by side, so each keeps to one BLAS thread.
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Test processes run side by side, so each keeps to one BLAS or OpenMP thread.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
+import json
+import shlex
+import sys
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import array_api_strict
 import numpy as np
 import pytest
 from hypothesis import settings
 from smartcart.backend import BackendError, device_of, select_device
+from smartcart.catalog import CatalogClassifier
+from smartcart.data import make_catalog
+from smartcart.scripts.app import main
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
@@ -41,3 +48,51 @@ def xp(request):
     except BackendError as error:
         pytest.skip(str(error))
     return Library(gpu.xp, gpu.place)
+
+
+class Shell:
+    """Runs the command line in this process, in a folder of its own."""
+
+    def __init__(self, monkeypatch, capsys):
+        self.monkeypatch, self.capsys = monkeypatch, capsys
+
+    def __call__(self, line):
+        self.monkeypatch.setattr(sys, "argv", ["smartcart", *shlex.split(line)])
+        self.capsys.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return SimpleNamespace(code=ended.value.code, **self.capsys.readouterr()._asdict())
+
+    def ok(self, line):
+        result = self(line)
+        assert result.code == 0, result.err
+        return result
+
+    def json(self, line):
+        return json.loads(self.ok(f"{line} --json").out)
+
+    def refusal(self, line):
+        result = self(line)
+        assert (result.code, result.out, result.err.count("\n")) == (2, "", 1), result
+        return result.err
+
+
+@pytest.fixture
+def shell(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    return Shell(monkeypatch, capsys)
+
+
+@pytest.fixture(scope="session")
+def products():
+    return make_catalog(1500, 6, text=True)
+
+
+@pytest.fixture(scope="session")
+def new_products():
+    return make_catalog(3000, 6, text=True, seed=1)
+
+
+@pytest.fixture(scope="session")
+def classifier(products):
+    return CatalogClassifier().fit(products.drop(columns="category"), products["category"])

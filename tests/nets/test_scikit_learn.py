@@ -24,7 +24,7 @@ def expected_failures(estimator):
 
 
 @parametrize_with_checks(
-    [MLPClassifier(max_iter=100), LogisticRegression(tol=1e-10), Perceptron()],
+    [MLPClassifier(max_iter=100), LogisticRegression(), Perceptron()],
     expected_failed_checks=expected_failures,
 )
 def test_estimator_checks(estimator, check):
@@ -96,6 +96,17 @@ def test_converged_logistic_regression_agrees(problem, solver, shared, classes):
     theirs = sklearn.linear_model.LogisticRegression(**shared).fit(X, y)
     np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=1e-4)
     assert ours.coef_.shape == theirs.coef_.shape
+
+
+@pytest.mark.parametrize("precision", ["float32", "float64"])
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+@pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
+def test_logistic_regression_converges_by_default_on_unscaled_inputs(problem, form, precision):
+    X, y = problem[0] * np.geomspace(0.01, 100, 8), problem[1]
+    exact = sklearn.linear_model.LogisticRegression(solver="newton-cholesky", tol=1e-12).fit(X, y)
+    ours = LogisticRegression().fit(form(X.astype(precision)), y)
+    tolerance = 1e-4 if precision == "float64" else 1e-3
+    np.testing.assert_allclose(ours.predict_proba(X), exact.predict_proba(X), atol=tolerance)
 
 
 @pytest.mark.parametrize(

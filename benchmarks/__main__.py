@@ -1,0 +1,30 @@
+"""python -m benchmarks [DATA_FOLDER] [--only SUITE ...] [--seeds N]"""
+
+import argparse
+import importlib
+import warnings
+from pathlib import Path
+
+from .measure import Run
+
+SUITES = ["steps", "linear", "verdicts", "commands", "scale"]
+NEED_DATA = ["text", "numbers", "confidence", "updating"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks")
+    parser.add_argument("data", nargs="?", type=Path, help="holds TASK/train.csv and TASK/test.csv")
+    parser.add_argument("--only", nargs="+", choices=SUITES + NEED_DATA)
+    parser.add_argument("--seeds", type=int, default=5)
+    arguments = parser.parse_args()
+    suites = arguments.only or (NEED_DATA if arguments.data else []) + SUITES
+    if arguments.data is None and set(suites) & set(NEED_DATA):
+        parser.error(f"{', '.join(NEED_DATA)} need a data folder")
+    warnings.simplefilter("ignore")
+    for suite in suites:
+        print(f"\n## {suite}", flush=True)
+        importlib.import_module(f"benchmarks.{suite}").run(Run(arguments.data, arguments.seeds))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,141 @@
+"""MLPClassifier.fit against scikit-learn, PyTorch and JAX: float32, Adam, the same steps."""
+
+from itertools import pairwise
+
+import numpy as np
+import sklearn.neural_network
+from sklearn.metrics import log_loss
+from smartcart.nets import MLPClassifier
+
+from .measure import Run, check, header, row, settle, timed
+
+SHAPES = [  # layers, batch, batches in an epoch, epochs
+    ((5, 16, 3), 32, 50, 20),
+    ((64, 64, 10), 200, 50, 20),
+    ((32, 128, 128, 20), 256, 50, 20),
+    ((784, 256, 10), 256, 50, 20),
+    ((256, 1024, 1024, 50), 1024, 20, 5),
+]
+
+
+def fit_pytorch(X, y, sizes, batch, epochs):
+    import torch
+
+    layers = [part for a, b in pairwise(sizes) for part in (torch.nn.Linear(a, b), torch.nn.ReLU())]
+    network, X, y = torch.nn.Sequential(*layers[:-1]), torch.from_numpy(X), torch.from_numpy(y)
+    optimizer = torch.optim.Adam(network.parameters(), fused=True, weight_decay=1e-4 / batch)
+    for _ in range(epochs):
+        for rows in torch.randperm(len(X)).view(-1, batch):
+            optimizer.zero_grad()
+            loss = torch.nn.functional.cross_entropy(network(X[rows]), y[rows])
+            loss.backward()
+            optimizer.step()
+    return loss.item()
+
+
+def fit_jax(X, y, sizes, batch, epochs):
+    """One compiled scan for each epoch. Each fit compiles, as a new shape would."""
+    import jax
+    import jax.numpy as jnp
+
+    def loss_of(weights, inputs, labels):
+        for weight, bias in weights[:-1]:
+            inputs = jax.nn.relu(inputs @ weight + bias)
+        scores = jax.nn.log_softmax(inputs @ weights[-1][0] + weights[-1][1])
+        penalty = sum((weight**2).sum() for weight, _ in weights) * 0.5e-4 / batch
+        return penalty - jnp.take_along_axis(scores, labels[:, None], 1).mean()
+
+    @jax.jit
+    def epoch(state, X, y, order):
+        def step(state, rows):
+            weights, mean, square, count = state
+            loss, slope = jax.value_and_grad(loss_of)(weights, X[rows], y[rows])
+            mean = jax.tree.map(lambda m, g: 0.9 * m + 0.1 * g, mean, slope)
+            square = jax.tree.map(lambda s, g: 0.999 * s + 0.001 * g * g, square, slope)
+            rate = 1e-3 * jnp.sqrt(1 - 0.999**count) / (1 - 0.9**count)
+            weights = jax.tree.map(
+                lambda w, m, s: w - rate * m / (jnp.sqrt(s) + 1e-8), weights, mean, square
+            )
+            return (weights, mean, square, count + 1), loss
+
+        return jax.lax.scan(step, state, order)
+
+    random = np.random.default_rng(0)
+    weights = [
+        (np.float32(random.uniform(-1, 1, (a, b)) * np.sqrt(6 / (a + b))), np.zeros(b, np.float32))
+        for a, b in pairwise(sizes)
+    ]
+    zeros = jax.tree.map(np.zeros_like, weights)
+    state, X, y = jax.device_put(((weights, zeros, zeros, np.float32(1)), X, y))
+    for _ in range(epochs):
+        state, losses = epoch(state, X, y, random.permutation(len(X)).reshape(-1, batch))
+    return float(losses.mean())
+
+
+def products_alone(X, y, sizes, batch, epochs):
+    """Only the matrix products that backpropagation needs."""
+    values = [np.ones((batch, size), np.float32) for size in sizes]
+    outputs = [array.copy() for array in values]
+    weights = [np.ones(shape, np.float32) for shape in pairwise(sizes)]
+    gradients = [array.copy() for array in weights]
+    for _ in range(len(X) // batch * epochs):
+        for depth, weight in enumerate(weights):
+            np.matmul(values[depth], weight, outputs[depth + 1])
+            np.matmul(values[depth].T, values[depth + 1], gradients[depth])
+            if depth:
+                np.matmul(values[depth + 1], weight.T, outputs[depth])
+
+
+def fitter(kind):
+    def fit(X, y, sizes, batch, epochs):
+        return kind(
+            sizes[1:-1], batch_size=batch, max_iter=epochs, n_iter_no_change=epochs, random_state=0
+        ).fit(X, y)
+
+    return fit
+
+
+def run(_: Run) -> None:
+    tools = [
+        fitter(MLPClassifier),
+        fitter(sklearn.neural_network.MLPClassifier),
+        fit_pytorch,
+        fit_jax,
+        products_alone,
+    ]
+    print("\nMicroseconds a step, over a whole fit; the best of three.")
+    header(
+        "Layers, batch",
+        "SmartCart",
+        "scikit-learn",
+        "PyTorch",
+        "JAX",
+        "Products alone",
+        "vs scikit-learn",
+        "vs fastest peer",
+        "Time over products",
+    )
+    one_row = []
+    for sizes, batch, batches, epochs in SHAPES:
+        random = np.random.default_rng(0)
+        X = random.standard_normal((batch * batches, sizes[0]), np.float32)
+        y = (X @ random.standard_normal((sizes[0], sizes[-1]))).argmax(axis=1)
+        times, results = [], []
+        for tool in tools:
+            settle()
+            seconds, result = timed(tool, X, y, sizes, batch, epochs, repeats=3)
+            times.append(seconds / (batches * epochs) * 1e6)
+            results.append(result)
+        ours, theirs = results[:2]
+        losses = [log_loss(y, model.predict_proba(X)) for model in (ours, theirs)]
+        check(abs(losses[0] - losses[1]) < 0.02, f"{sizes}: losses {losses}")
+        check(max(results[2:4]) < np.log(sizes[-1]) / 2, f"{sizes}: a peer did not learn")
+        ratios = times[1] / times[0], min(times[1:4]) / times[0], times[0] / times[4]
+        name = f"{'-'.join(map(str, sizes))}, {batch}"
+        row(name, *(f"{time:,.0f}" for time in times), *(f"{ratio:.2f}x" for ratio in ratios))
+        one_row.append(
+            (name, *(timed(model.predict, X[:1], repeats=2000)[0] for model in (ours, theirs)))
+        )
+    header("Predicting one row, µs", "SmartCart", "scikit-learn", "Speed")
+    for name, ours, theirs in one_row:
+        row(name, f"{ours * 1e6:.0f}", f"{theirs * 1e6:.0f}", f"{theirs / ours:.1f}x")

@@ -1,0 +1,156 @@
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+from smartcart.catalog.preparing import Prepared
+from smartcart.data import CatalogError
+from smartcart.data.chunked import TableSource
+from smartcart.data.kinds import infer_kind
+from smartcart.data.labels import Classes, check_target
+from smartcart.data.selection import Choices
+
+random = np.random.default_rng(0)
+ROWS = 600
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "kind"),
+    [
+        ("", np.arange(ROWS), "id"),
+        ("n", random.permutation(3 * ROWS)[:ROWS], "id"),
+        ("ProductID", random.integers(0, 20, ROWS), "id"),
+        ("a", random.integers(10**12, 10**13, ROWS), "id"),
+        ("a", [f"{n:x}0" for n in random.integers(2**60, 2**61, ROWS)], "id"),
+        ("a", [f"https://shop.example/{n % 3}" for n in range(ROWS)], "id"),
+        ("store_id", random.integers(0, 9, ROWS), "category"),
+        ("a", random.choice(["007", "012"], ROWS), "category"),
+        (
+            "a",
+            random.choice(["Home > Big Kitchen Things", "Home > Garden Tools"], ROWS),
+            "category",
+        ),
+        ("price", np.sort(random.integers(1, 5000, ROWS)), "number"),
+        ("area", random.integers(20_000, 90_000, ROWS), "number"),
+        ("size", [f"{n} ml" if n % 3 else "ask" for n in range(ROWS)], "number"),
+        ("a", [f"mug number {n}" for n in range(ROWS)], "text"),
+        ("a", [f"咖啡杯{chr(0x4E00 + n)}" for n in range(ROWS)], "text"),
+        ("a", pd.date_range("2020", periods=ROWS), "date"),
+    ],
+)
+def test_kinds(name, values, kind):
+    column = pd.Series(values, name=name)
+    assert infer_kind(column).kind == infer_kind(column.astype("str")).kind == kind
+
+
+@pytest.fixture
+def table():
+    fine = random.integers(0, 24, ROWS)
+    label = fine // 4
+    return pd.DataFrame(
+        {
+            "title": [f"thing{c} model {n}" for n, c in enumerate(label)],
+            "brand": [f"maker {chr(65 + n)}" for n in fine],
+            "weight": label + random.random(ROWS).round(2) / 2,
+            "colour": random.choice(["red", "blue"], ROWS),
+            "shelf": [f"shelf {chr(65 + n)}" for n in fine],
+            "hall": np.where(label < 3, "east", "west"),
+            "ledger": 100 + 7 * label,
+            "added": pd.Timestamp("2020")
+            + pd.to_timedelta(label * 50 + random.integers(0, 40, ROWS), "D"),
+            "category": [f"class {n}" for n in label],
+        }
+    )
+
+
+def prepare(table, **choices):
+    return Prepared.read(TableSource(table), "category", Choices(**choices))
+
+
+def used(prepared):
+    return {column.name for column in prepared.survey.schema.used}
+
+
+def test_columns_that_restate_the_label_are_left_out_and_good_predictors_stay(table):
+    assert used(prepare(table)) == {"title", "brand", "weight", "colour"}
+
+
+def test_a_brand_that_is_the_label_is_left_out(table):
+    assert "brand" not in used(prepare(table.assign(brand=table["category"].str.upper())))
+
+
+def test_repeats_of_a_product_do_not_make_a_column_look_like_a_leak(table):
+    table = table.assign(style=[f"style {chr(0x100 + n)}" for n in range(ROWS)])
+    assert "style" in used(prepare(pd.concat([table] * 5), types={"style": "category"}))
+
+
+def test_choices_override(table):
+    prepared = prepare(table, ignore=["BRAND"], use=["shelf"], types={"weight": "id"})
+    assert used(prepared) == {"title", "colour", "shelf"}
+    with pytest.raises(CatalogError, match='Did you mean "shelf"'):
+        prepare(table, ignore=["shelff"])
+
+
+def sides(prepared):
+    held, rest = prepared.whole.split(0.3, seed=1)
+    assert held.rows + rest.rows == prepared.whole.rows
+    assert 0.2 < held.rows / prepared.whole.rows < 0.4
+    return (set((part.sample.places - 1) % ROWS) for part in (held, rest))
+
+
+@pytest.mark.parametrize(
+    ("change", "rule"),
+    [
+        (
+            lambda t: t.assign(
+                sku=np.arange(2 * ROWS) % ROWS, title=t["title"] + np.repeat(["", " new"], ROWS)
+            ),
+            '"sku"',
+        ),
+        (
+            lambda t: t.assign(
+                title=[*t["title"][:ROWS], *("<b>" + t["title"][ROWS:].str.upper() + "!")]
+            ),
+            '"title"',
+        ),
+        (lambda t: t.drop(columns="title"), "identical features"),
+    ],
+)
+def test_repeats_stay_on_one_side(table, change, rule):
+    prepared = prepare(change(pd.concat([table, table], ignore_index=True)))
+    held, rest = sides(prepared)
+    assert rule in prepared.survey.split_rule
+    assert not held & rest
+
+
+def test_an_order_number_is_not_a_product_key(table):
+    assert prepare(table.assign(order_id=np.arange(ROWS) // 3)).survey.key.identifier is None
+
+
+def test_explicit_groups_and_times(table):
+    held, rest = sides(prepare(table, group="brand"))
+    assert not set(table["brand"][list(held)]) & set(table["brand"][list(rest)])
+    held, rest = prepare(table, time="added").whole.split(0.2, None)
+    assert (
+        table["added"][held.sample.places - 1].min() > table["added"][rest.sample.places - 1].max()
+    )
+
+
+def test_spellings_that_differ_in_case_or_spaces_are_one_class():
+    counts = Counter({"Low Fat": 5, "low  fat": 2, "NA": 1, "007": 1, "7": 1})
+    classes = Classes.of(counts)
+    assert classes.names == ("007", "7", "Low Fat", "NA")
+    assert classes.merges(counts) == {"Low Fat": ["low  fat"]}
+
+
+@pytest.mark.parametrize(
+    ("labels", "reason"),
+    [
+        (["a"] * 9, "only one class"),
+        ([f"{n % 99 / 7:.2f}" for n in range(900)], "continuous"),
+        ([f"p{n}" for n in range(50)], "unique"),
+    ],
+)
+def test_a_target_that_is_not_a_set_of_classes_is_refused(labels, reason):
+    with pytest.raises(CatalogError, match=reason):
+        check_target(Counter(labels), "target")
