@@ -2,7 +2,7 @@
 
 from .device import Device
 from .formulas import Array, Column, Matrix, Namespace, Row, RowSum, fuse
-from .selection import BackendError, device_of, is_foreign, select_device, to_host
+from .selection import BackendError, device_of, is_foreign, is_gpu_sparse, select_device, to_host
 from .sparse import SparseRows
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "device_of",
     "fuse",
     "is_foreign",
+    "is_gpu_sparse",
     "select_device",
     "to_host",
 ]

@@ -45,9 +45,6 @@ class CpuDevice(Device):
     def to_host(self, array: Array) -> NDArray[Any]:
         return np.asarray(array)
 
-    def take(self, matrix: Array, rows: Array) -> Array:
-        return matrix.take(rows, 0)
-
     def product(self, rows: Array | SparseRows, matrix: Array, out: Array) -> None:
         if isinstance(rows, SparseRows):
             cpu_kernels.gather(rows.offsets, rows.columns, rows.values, matrix, out)

@@ -29,6 +29,15 @@ class Device:
             return values
         return self.xp.asarray(values, dtype=self.dtype, device=self.place)
 
+    def has_room_for(self, size: int) -> bool:
+        return True
+
+    def rows(self, values: Any) -> Array:
+        """Like `array`, but rows that are too many stay on the host, to be sent batch by batch."""
+        if isinstance(values, np.ndarray) and not self.has_room_for(values.nbytes):
+            return np.ascontiguousarray(values, self.precision)
+        return self.array(values)
+
     def integers(self, values: Any) -> Array:
         return self.xp.asarray(values, dtype=self.xp.int64, device=self.place)
 
@@ -39,14 +48,24 @@ class Device:
         return self.xp.empty(shape, dtype=self.dtype, device=self.place)
 
     def to_host(self, array: Array) -> NDArray[Any]:
+        if isinstance(array, np.ndarray):
+            return array
         host = self.xp.__array_namespace_info__().default_device()
         return np.asarray(to_device(array, host))
 
     def take(self, matrix: Array, rows: Array) -> Array:
         return self.xp.take(matrix, rows, axis=0)
 
+    def take_rows(
+        self, rows: Array | SparseRows, chosen: NDArray[np.int64], placed: Array
+    ) -> Array:
+        """``chosen`` and ``placed`` are the same row numbers, on the host and here."""
+        if isinstance(rows, np.ndarray):
+            return rows.take(chosen, 0)
+        return rows.take(chosen) if isinstance(rows, SparseRows) else self.take(rows, placed)
+
     def _operand(self, rows: Array | SparseRows) -> Array:
-        return self.array(rows.to_scipy().toarray()) if isinstance(rows, SparseRows) else rows
+        return self.array(rows.to_scipy().toarray() if isinstance(rows, SparseRows) else rows)
 
     def product(self, rows: Array | SparseRows, matrix: Array, out: Array) -> None:
         """``out = rows @ matrix``."""
@@ -104,8 +123,7 @@ class Device:
         for start in range(0, len(order), group):
             stop = min(start + group, len(order))
             chosen, scores = placed[start:stop], self.empty(stop - start, tables.shape[2])
-            sparse = isinstance(rows, SparseRows)
-            batch = rows.take(order[start:stop]) if sparse else self.take(rows, chosen)
+            batch = self.take_rows(rows, order[start:stop], chosen)
             self.product(batch, tables[0, :-1, :], scores)
             is_label = self.take(labels, chosen)[:, None] == classes
             steps = rule(xp, scores + tables[0, -1, :], is_label, self.take(rates, chosen)[:, None])

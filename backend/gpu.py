@@ -18,13 +18,17 @@ class GpuDevice(Device):
     def __init__(self, precision: str) -> None:
         super().__init__(array_api_compat.cupy, cupy.cuda.Device(), precision)
 
+    def has_room_for(self, size: int) -> bool:
+        free = self.place.mem_info[0] + cupy.get_default_memory_pool().free_bytes()
+        return bool(size < free / 2)
+
     def to_host(self, array: Array) -> NDArray[Any]:
         host: NDArray[Any] = cupy.asnumpy(array)
         return host
 
     def _operand(self, rows: Array | SparseRows) -> Array:
         if not isinstance(rows, SparseRows):
-            return rows
+            return self.array(rows)
         canonical = rows.to_scipy().copy()
         canonical.sum_duplicates()  # on the device this would wait for a sort
         return cupyx.scipy.sparse.csr_matrix(canonical)

@@ -43,6 +43,10 @@ def is_foreign(values: Any) -> bool:
     return not isinstance(values, np.ndarray | np.generic) and bool(is_array_api_obj(values))
 
 
+def is_gpu_sparse(values: Any) -> bool:
+    return type(values).__module__.startswith("cupyx.")
+
+
 def device_of(values: Any, precision: str = "float32") -> Device:
     """The device that holds ``values``. Anything but another library's array is on the CPU."""
     if not is_foreign(values):

@@ -1,10 +1,6 @@
 """Finding the labels that are probably wrong."""
 
 import itertools
-import re
-import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +12,7 @@ from ..backend.threads import in_parallel
 from ..data import CatalogError
 from ..data.chunked import Chunked
 from ..data.chunks import ROWS_A_PART, text_column
+from ..data.look_alikes import name_variants
 from ..data.splits import Part
 from .calibration import fit_confidence
 from .ensemble import Scorer
@@ -36,38 +33,6 @@ class Audit:
     labelled_rows: int
     variants: list[list[str]]  # groups of class names that look alike
     remarks: list[str]
-
-
-def _skeleton(name: str) -> str:
-    """Without accents, punctuation, plurals, or the order of the words."""
-    text = "".join(
-        c for c in unicodedata.normalize("NFKD", name.casefold()) if not "\u0300" <= c <= "\u036f"
-    )
-    words = (
-        word for word in re.findall(r"[^\W_]+|[<>+]", re.sub("['’]", "", text)) if word != "and"
-    )
-    return "".join(re.sub(r"(?<=..)(ies|es|s|e|y)$", "", word) for word in words)
-
-
-def _look_alike_keys(name: str) -> Iterable[str]:
-    skeleton = _skeleton(name)
-    yield skeleton
-    yield " ".join(sorted(map(_skeleton, re.split(r"[\s,&/_-]+", name)))).strip()
-    if len(skeleton) >= 7:  # one slip of the keyboard; the first letters and digits are meant
-        yield from (
-            skeleton[:at] + skeleton[at + 1 :]
-            for at in range(2, len(skeleton))
-            if skeleton[at].isalpha()
-        )
-
-
-def name_variants(names: Sequence[str]) -> list[list[str]]:
-    by_key = defaultdict(set)
-    for name in names:
-        for key in filter(None, _look_alike_keys(name)):
-            by_key[key].add(name)
-    groups = {frozenset(group) for group in by_key.values() if 1 < len(group) <= 5}
-    return sorted(sorted(group) for group in groups if not any(group < other for other in groups))
 
 
 def _suspects_in(

@@ -70,13 +70,14 @@ _DEEP = Recipe((256, 256), Detail.BINS, 2200, rate=1e-2, dropout=0.15, weight_de
 _MEMORY = Recipe(
     (512,), Detail.PAIRS, 2000, table_rate=0.03, input_dropout=0.75, dropout=0.3, smoothing=0.05
 )
+_SHORT_MEMORY = replace(_MEMORY, hidden=(192,), steps=700, input_dropout=0.6, dropout=0.1)
 _QUICK = Recipe(
     (128, 128), Detail.PLAIN, 500, least_epochs=1, most_epochs=12, rate=1.5e-2, smoothing=0.05
 )
 
 _NUMBERS: dict[str, Menu] = {
     "fast": [[_QUICK]],
-    "balanced": [[_SMOOTH, _BRIEF], [_LONGER], [_DEEP, _MEMORY]],
+    "balanced": [[_SMOOTH, _BRIEF], [_LONGER, _SHORT_MEMORY], [_DEEP, _MEMORY]],
     "best": [
         [replace(recipe, copies=4) for recipe in (_SMOOTH, _BRIEF, _LONGER)]
         + [

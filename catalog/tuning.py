@@ -17,7 +17,7 @@ SCORES_AT_ONCE = 2**22  # rows x classes
 TUNING_SHARE = 0.12
 _LEAST_ROWS = 200  # with fewer, a choice would be luck
 _MOST_ROWS = 60_000
-_LEAST_GAIN = 0.01  # of the loss, for the next stage to be tried
+_LEAST_GAIN = 0.015  # of the loss, for the next stage to be tried
 _LEAST_VOTE = 0.12  # of all the votes, for a recipe to be kept
 _TABLE_ENTRIES = 2**26
 
@@ -70,7 +70,7 @@ def tune(
     encoded = course.features.transform(judged.records)
     results: list[Trained] = []
     scores: list[Scores] = []
-    least_alone = np.inf
+    least = np.inf
     for number, stage in enumerate(menu):
         jobs = [
             Job(f"{name}-{number}-{index}", course, recipe) for index, recipe in enumerate(stage)
@@ -79,12 +79,11 @@ def tune(
         scorer = Scorer(Candidate.of(course.features, trained).ensemble, workshop.device)
         results += trained
         scores += scorer.each_member(encoded)
-        alone = min(fit_votes(each[None], judged.labels)[1] for each in scores[-len(stage) :])
-        if alone > least_alone * (1 - _LEAST_GAIN):
+        stacked = np.stack(scores)
+        votes, loss = fit_votes(stacked, judged.labels)
+        if loss > least * (1 - _LEAST_GAIN):
             break
-        least_alone = alone
-    stacked = np.stack(scores)
-    votes = fit_votes(stacked, judged.labels)[0]
+        least = loss
     kept = np.flatnonzero(votes >= min(_LEAST_VOTE * votes.sum(), votes.max()))
     votes = np.maximum(fit_votes(stacked[kept], judged.labels)[0], 1e-3)
     chosen = [

@@ -21,18 +21,17 @@ class Gain:
     p_value: float  # two-sided
     freedom: float = math.inf
 
-    def _quantile(self, share: float) -> float:
+    @property
+    def _errors_wide(self) -> float:
+        share = 1 - _LEVEL / 2
         return float(ndtri(share) if math.isinf(self.freedom) else stdtrit(self.freedom, share))
 
     @property
     def interval(self) -> tuple[float, float]:
-        reach = self._quantile(1 - _LEVEL / 2) * self.error
-        return self.size - reach, self.size + reach
-
-    @property
-    def at_most(self) -> float:
-        """With 95% confidence."""
-        return self.size + self._quantile(1 - _LEVEL) * self.error
+        return (
+            self.size - self._errors_wide * self.error,
+            self.size + self._errors_wide * self.error,
+        )
 
     @property
     def is_significant(self) -> bool:
@@ -40,10 +39,7 @@ class Gain:
 
     def rows_to_settle(self, rows: int, margin: float) -> int:
         """If the gain is what it seems: the error falls with the root of the rows."""
-        enough = max(
-            self.size / self._quantile(1 - _LEVEL / 2),
-            (margin - self.size) / self._quantile(1 - _LEVEL),
-        )
+        enough = max(self.size, margin - self.size) / self._errors_wide
         needed = rows * max((self.error / max(enough, 1e-4)) ** 2, 1.2)
         return int(float(f"{needed:.2g}"))
 
@@ -83,7 +79,7 @@ def decide(gain: Gain, margin: float, rows: int, rival: str) -> tuple[str, str, 
         f"The network is {_points(abs(gain.size))} {'ahead of' if gain.size >= 0 else 'behind'} "
         f"the best linear model, {rival} (95% interval: {100 * low:+.1f} to {100 * high:+.1f})."
     )
-    if gain.at_most < margin:
+    if high < margin:
         return "not_needed", f"{found} Its gain is below the margin of {_points(margin)}.", None
     if gain.is_significant:
         return "needed", f"{found} That is more than chance would give.", None

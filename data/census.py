@@ -11,6 +11,7 @@ from .chunked import Chunked
 from .chunks import Chunk
 from .errors import CatalogError
 from .labels import Classes, check_class_count, count_labels
+from .look_alikes import name_variants
 from .progress import Progress, unwatched
 
 SAMPLE_ROWS = 131_072
@@ -46,6 +47,9 @@ class Census:
         for name, others in classes.merges(self.spellings).items():
             listed = ", ".join(f'"{spelling}"' for spelling in others)
             remarks.append(f'{listed} and "{name}" differ only in case or spaces, and are merged.')
+        for names in name_variants(classes.names, typos=False):
+            listed = " and ".join(f'"{name}"' for name in names)
+            remarks.append(f"{listed} look alike, but are kept as different classes.")
         return remarks if self.unlabelled else remarks[1:]
 
 

@@ -29,7 +29,10 @@ def _blocks(path: Path, encoding: str | None) -> Iterator[tuple[dict[int, dict[s
                 try:
                     records[number] = decode(line)
                 except (ValueError, RecursionError) as error:
-                    raise CatalogError(f"Line {number} is not valid JSON: {error}.") from error
+                    raise CatalogError(
+                        f"Line {number} is not a whole JSON object. JSON Lines has one object on "
+                        "each line, with no list around them."
+                    ) from error
                 if not isinstance(records[number], dict):
                     raise CatalogError(f"Line {number} is not an object. Write one on each line.")
         first += len(lines)

@@ -27,6 +27,7 @@ _TITLE = re.compile(
     rf"(({_PRODUCT})?(display)?(title|name|titel|nom|nombre|nome))|.*title|{_PRODUCT}"
 )
 _PROSE = re.compile(r"\b(description|desc|tags|keywords|body|summary|text)\b")
+_DATE = re.compile(r"\b(date|datum|fecha|added|created|updated|modified|launched|released)\b")
 _LINK = re.compile(r"(https?://|www\.|//)\S|\S+\.(jpe?g|png|webp|gif|html?|pdf)$", re.IGNORECASE)
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]")
 
@@ -130,6 +131,8 @@ def infer_kind(column: "pd.Series[Any]") -> Finding:
         finding = Finding("date", "dates")
     elif not numeric:
         finding = _kind_of_words(name, cells, variety, filled)
+    elif _DATE.search(_spaced(name)) and _are_day_counts(present):
+        finding = Finding("date", "dates as a spreadsheet's serial numbers")
     elif _share(cells, re.compile(r"'?0\d+|'\d+").fullmatch) > 0.02:
         finding = _code_kind(variety, filled, "digits kept as text")
     elif isinstance(numbers := read_numbers(present), np.ndarray) and _counts_rows(numbers):
@@ -141,6 +144,11 @@ def infer_kind(column: "pd.Series[Any]") -> Finding:
     if variety == 1 and filled == len(column):
         return finding._replace(reason="it is the same in every row", useful=False)
     return finding
+
+
+def _are_day_counts(column: "pd.Series[Any]") -> bool:
+    numbers = read_numbers(column)
+    return isinstance(numbers, np.ndarray) and not ((numbers < 25_000) | (numbers > 60_000)).any()
 
 
 def _is_measured(column: "pd.Series[Any]") -> bool:

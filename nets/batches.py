@@ -21,8 +21,8 @@ class Batch(NamedTuple):
 
 def place(inputs: Rows, device: Device) -> Rows:
     if isinstance(inputs, MixedRows):
-        return MixedRows(device.array(inputs.dense), inputs.sparse)
-    return device.array(inputs)
+        return MixedRows(device.rows(inputs.dense), inputs.sparse)
+    return device.rows(inputs)
 
 
 def between(inputs: Rows, start: int, stop: int) -> Rows:
@@ -35,8 +35,10 @@ def between(inputs: Rows, start: int, stop: int) -> Rows:
 
 def take(inputs: Rows, rows: NDArray[np.int64], placed_rows: Array, device: Device) -> Rows:
     if isinstance(inputs, MixedRows):
-        return MixedRows(device.take(inputs.dense, placed_rows), inputs.sparse.take(rows))
-    return inputs.take(rows) if isinstance(inputs, SparseRows) else device.take(inputs, placed_rows)
+        return MixedRows(
+            device.take_rows(inputs.dense, rows, placed_rows), inputs.sparse.take(rows)
+        )
+    return device.take_rows(inputs, rows, placed_rows)
 
 
 class Examples:

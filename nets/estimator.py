@@ -11,7 +11,16 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..backend import Array, Device, SparseRows, device_of, is_foreign, select_device, to_host
+from ..backend import (
+    Array,
+    Device,
+    SparseRows,
+    device_of,
+    is_foreign,
+    is_gpu_sparse,
+    select_device,
+    to_host,
+)
 from .batches import Examples, Rows
 from .dense import Dense
 from .labels import as_labels, classes_in, encode, row_weights
@@ -19,6 +28,11 @@ from .layer import Workspace
 from .losses import Loss
 from .network import Network
 from .prediction import CHUNK_ROWS, decide, scores_in_chunks
+
+_MEMORY_REMEDY = (
+    "Memory ran out. Lower batch_size or the layers' sizes, or use float32. On a GPU, pass X as "
+    "a NumPy array, which is sent a batch at a time if it is too large."
+)
 
 
 class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -54,12 +68,15 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         try:
             with np.errstate(over="ignore", invalid="ignore"):  # reported as divergence
                 yield
-        except BaseException:
+        except BaseException as error:
+            if isinstance(error, MemoryError):
+                error.add_note(_MEMORY_REMEDY)
             self.__dict__.clear()
             self.__dict__.update(before)
             raise
 
     def _checked(self, X: Any, reset: bool) -> Any:
+        X = X.get() if is_gpu_sparse(X) else X  # sparse rows are batched on the host
         if is_foreign(X):
             xp = device_of(X).xp
             if X.ndim != 2 or 0 in X.shape or not xp.all(xp.isfinite(X)):
@@ -85,6 +102,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _inputs(self, X: Any, reset: bool, precision: str | None = None) -> tuple[Device, Rows]:
         """Check ``X`` and put it on the device, in its own precision unless one is given."""
+        backend = self.backend or ("gpu" if is_gpu_sparse(X) else None)
         X = self._checked(X, reset)
         home = device_of(X)
         if precision is None:
@@ -92,10 +110,10 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             precision = (
                 "float32" if single and (reset or self._precision() == "float32") else "float64"
             )
-        device = select_device(self.backend, X, precision)
+        device = select_device(backend, X, precision)
         if scipy.sparse.issparse(X):
             return device, SparseRows.from_scipy(X, precision)
-        return device, device.array(X if home.xp is device.xp else home.to_host(X))
+        return device, device.rows(X if home.xp is device.xp else home.to_host(X))
 
     def _examples(
         self, X: Any, y: Any, sample_weight: Any, fresh: bool, classes: Any = None
@@ -128,13 +146,14 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
         device, inputs = self._inputs(X, reset=False)
-        network, space, xp = self._network(device), Workspace(device), device.xp
+        network, space = self._network(device), Workspace(device)
+        stays = is_foreign(X) and self.backend != "cpu"
         if inputs.shape[0] <= CHUNK_ROWS:
             result = finish(network.forward(inputs, space)[-1], space)
-        else:
-            chunks = scores_in_chunks(network, inputs, space)
-            result = xp.concat([xp.asarray(finish(scores, space), copy=True) for scores in chunks])
-        return result if is_foreign(X) and self.backend != "cpu" else device.to_host(result)
+            return result if stays else device.to_host(result)
+        xp, bring = (device.xp, device.xp.asarray) if stays else (np, device.to_host)
+        results = (finish(scores, space) for scores in scores_in_chunks(network, inputs, space))
+        return xp.concat([xp.asarray(bring(result), copy=True) for result in results])
 
     def predict(self, X: Any) -> Array:
         """The most likely class of each row."""

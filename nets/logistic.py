@@ -125,7 +125,7 @@ class LogisticRegression(LinearClassifier, ProbabilisticClassifier):
             squared = (
                 inputs.with_values(inputs.values**2)
                 if isinstance(inputs, SparseRows)
-                else xp.square(inputs)
+                else xp.square(device.array(inputs))
             )
             device.transposed_product(squared, xp.reshape(weights, (-1, 1)), part)
             squares = squares + part * (weight / total)

@@ -39,7 +39,7 @@ def main() -> None:
         from .terminal import complain
 
         if isinstance(error, MemoryError):
-            complain("Memory ran out. Try --effort fast, fewer columns, or a larger machine.")
+            complain("Memory ran out. Try --effort fast, fewer columns, or --device cpu.")
         elif isinstance(error, CatalogError | BackendError | DivergenceError):
             complain(str(error))
         else:

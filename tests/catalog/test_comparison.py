@@ -3,13 +3,13 @@ import pandas as pd
 import pytest
 from scipy import stats
 from smartcart.catalog import compare, comparison
-from smartcart.catalog.auditing import name_variants
 from smartcart.catalog.preparing import Prepared
 from smartcart.catalog.trials import Design
 from smartcart.catalog.verdict import Gain, decide, gain_on_one_split, gain_over_folds
 from smartcart.catalog.workshop import Workshop
 from smartcart.data import make_catalog
 from smartcart.data.chunked import TableSource
+from smartcart.data.look_alikes import name_variants
 from smartcart.data.selection import Choices
 from smartcart.nets import DivergenceError
 
@@ -87,7 +87,7 @@ def test_folds_use_the_corrected_t_test():
 
 def test_the_rows_that_would_settle_an_open_verdict():
     verdict, _, rows = decide(Gain(0.0, 0.02, 1.0), 0.01, 1000, "it")
-    assert (verdict, rows) == ("inconclusive", 11_000)  # 1000 * (1.645 * 0.02 / 0.01) ** 2
+    assert (verdict, rows) == ("inconclusive", 15_000)  # 1000 * (1.96 * 0.02 / 0.01) ** 2
 
 
 def test_class_names_that_look_alike():

@@ -35,6 +35,7 @@ ROWS = 600
         ("size", [f"{n} ml" if n % 3 else "ask" for n in range(ROWS)], "number"),
         ("a", [f"mug number {n}" for n in range(ROWS)], "text"),
         ("a", [f"咖啡杯{chr(0x4E00 + n)}" for n in range(ROWS)], "text"),
+        ("added", random.integers(45_000, 45_300, ROWS), "date"),
         ("a", pd.date_range("2020", periods=ROWS), "date"),
     ],
 )

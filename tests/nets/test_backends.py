@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+import scipy.sparse
 from sklearn.base import clone
 from smartcart.backend import to_host
 from smartcart.nets import LogisticRegression, MLPClassifier, Perceptron
@@ -52,3 +53,22 @@ def test_a_model_trained_anywhere_predicts_on_numpy(xp, problem):
     pickled = pickle.dumps(model)
     assert b"cupy" not in pickled
     np.testing.assert_allclose(pickle.loads(pickled).predict_proba(problem[0]), expected)
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=str)
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+def test_rows_that_stay_on_the_host_give_the_same_model(xp, problem, monkeypatch, estimator, form):
+    X, y = problem
+    expected, device = clone(estimator).fit(X, y), xp.device()
+    monkeypatch.setattr(device, "has_room_for", lambda size: False)
+    monkeypatch.setattr("smartcart.nets.estimator.select_device", lambda *_: device)
+    actual = clone(estimator).fit(form(X), y)
+    np.testing.assert_allclose(weights_of(actual), weights_of(expected), atol=1e-9)
+    np.testing.assert_array_equal(
+        actual.predict(form(np.tile(X, (5, 1)))), np.tile(expected.predict(X), 5)
+    )
+
+
+def test_running_out_of_memory_gives_a_remedy(problem):
+    with pytest.raises(MemoryError, match="Lower batch_size"):
+        MLPClassifier((2**50,)).fit(*problem)
