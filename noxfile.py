@@ -1,5 +1,6 @@
 """Checks and benchmarks. `nox` alone runs every check."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ import nox
 
 ROOT = Path(__file__).parent.resolve()
 PACKAGES = ["backend", "catalog", "data", "nets", "scripts"]
+CUDA = os.environ.get("CUDA", "cuda13")
 PROJECT = nox.project.load_toml(ROOT / "pyproject.toml")
 
 nox.options.sessions = ["lint", "types", "tests", "gpu", "package"]
@@ -66,10 +68,10 @@ def tests(session: nox.Session) -> None:
 
 @nox.session
 def gpu(session: nox.Session) -> None:
-    """The same tests on CuPy. Pass `-- cuda12` for a CUDA 12 driver."""
+    """The same tests on CuPy. Set CUDA=cuda12 for a CUDA 12 driver."""
     if shutil.which("nvidia-smi") is None:
         session.skip("no NVIDIA GPU was found: nvidia-smi is not on the PATH")
-    install(session, "test", extras=f"[{session.posargs[0] if session.posargs else 'cuda13'}]")
+    install(session, "test", extras=f"[{CUDA}]")
     # Without this, a broken CuPy would skip every test and pass.
     session.run("python", "-c", "import smartcart.backend as b; b.select_device('gpu')")
     session.run("pytest", "-q", "-m", "gpu")
@@ -98,5 +100,16 @@ def package(session: nox.Session) -> None:
 @nox.session
 def bench(session: nox.Session) -> None:
     """Time SmartCart beside its peers: nox -s bench -- [DATA_FOLDER] [--only NAME ...]."""
-    install(session, "bench", extras="[dask]")
-    session.run("python", "-m", "benchmarks", *session.posargs)
+    if "gpu" in session.posargs:
+        install(session, "bench", extras=f"[dask,{CUDA}]")
+        session.install(f"jax[{CUDA}]")
+    else:
+        install(session, "bench", extras="[dask]")
+    # JAX would otherwise take most of a GPU's memory from the others.
+    session.run(
+        "python",
+        "-m",
+        "benchmarks",
+        *session.posargs,
+        env={"XLA_PYTHON_CLIENT_PREALLOCATE": "false"},
+    )

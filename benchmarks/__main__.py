@@ -14,7 +14,7 @@ NEED_DATA = ["text", "numbers", "confidence", "updating"]
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
     parser.add_argument("data", nargs="?", type=Path, help="holds TASK/train.csv and TASK/test.csv")
-    parser.add_argument("--only", nargs="+", choices=SUITES + NEED_DATA)
+    parser.add_argument("--only", nargs="+", choices=[*SUITES, *NEED_DATA, "gpu"])
     parser.add_argument("--seeds", type=int, default=5)
     arguments = parser.parse_args()
     suites = arguments.only or (NEED_DATA if arguments.data else []) + SUITES

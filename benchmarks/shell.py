@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,19 +20,25 @@ class Finished(NamedTuple):
         return json.loads(self.output)
 
 
-def smartcart(folder: str | Path, *arguments: object, **environment: str) -> Finished:
-    """A single argument is split at its spaces."""
-    words = str(arguments[0]).split() if len(arguments) == 1 else list(map(str, arguments))
-    started = time.perf_counter()
-    with subprocess.Popen(
-        [sys.executable, "-m", "smartcart.scripts", *words],
+# A process inherits its parent's peak memory, so a small go-between starts it and measures.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run([sys.executable, "-m", "smartcart.scripts", *sys.argv[1:]], check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
+
+
+def smartcart(folder: str | Path, line: str, **environment: str) -> Finished:
+    command = [sys.executable, "-c", _LAUNCHER, *line.split()]
+    done = subprocess.run(
+        command,
         cwd=folder,
         env=os.environ | environment,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
+        capture_output=True,
         text=True,
-    ) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    check(status == 0, f"smartcart {' '.join(words)} failed")
-    return Finished(time.perf_counter() - started, usage.ru_maxrss / 1024, output)
+        check=False,
+    )
+    check(done.returncode == 0, f"smartcart {line}: {done.stderr}")
+    output, _, costs = done.stdout.rstrip().rpartition("\n")
+    return Finished(*map(float, costs.split()), output)

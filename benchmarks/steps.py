@@ -18,14 +18,21 @@ SHAPES = [  # layers, batch, batches in an epoch, epochs
 ]
 
 
-def fit_pytorch(X, y, sizes, batch, epochs):
+def problem(sizes, rows):
+    random = np.random.default_rng(0)
+    X = random.standard_normal((rows, sizes[0]), np.float32)
+    return X, (X @ random.standard_normal((sizes[0], sizes[-1]))).argmax(axis=1)
+
+
+def fit_pytorch(X, y, sizes, batch, epochs, device="cpu"):
     import torch
 
     layers = [part for a, b in pairwise(sizes) for part in (torch.nn.Linear(a, b), torch.nn.ReLU())]
-    network, X, y = torch.nn.Sequential(*layers[:-1]), torch.from_numpy(X), torch.from_numpy(y)
+    network = torch.nn.Sequential(*layers[:-1]).to(device)
+    X, y = torch.from_numpy(X).to(device), torch.from_numpy(y).to(device)
     optimizer = torch.optim.Adam(network.parameters(), fused=True, weight_decay=1e-4 / batch)
     for _ in range(epochs):
-        for rows in torch.randperm(len(X)).view(-1, batch):
+        for rows in torch.randperm(len(X), device=device).view(-1, batch):
             optimizer.zero_grad()
             loss = torch.nn.functional.cross_entropy(network(X[rows]), y[rows])
             loss.backward()
@@ -86,10 +93,15 @@ def products_alone(X, y, sizes, batch, epochs):
                 np.matmul(values[depth + 1], weight.T, outputs[depth])
 
 
-def fitter(kind):
+def fitter(kind, **options):
     def fit(X, y, sizes, batch, epochs):
         return kind(
-            sizes[1:-1], batch_size=batch, max_iter=epochs, n_iter_no_change=epochs, random_state=0
+            sizes[1:-1],
+            batch_size=batch,
+            max_iter=epochs,
+            n_iter_no_change=epochs,
+            random_state=0,
+            **options,
         ).fit(X, y)
 
     return fit
@@ -117,9 +129,7 @@ def run(_: Run) -> None:
     )
     one_row = []
     for sizes, batch, batches, epochs in SHAPES:
-        random = np.random.default_rng(0)
-        X = random.standard_normal((batch * batches, sizes[0]), np.float32)
-        y = (X @ random.standard_normal((sizes[0], sizes[-1]))).argmax(axis=1)
+        X, y = problem(sizes, batch * batches)
         times, results = [], []
         for tool in tools:
             settle()

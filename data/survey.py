@@ -21,7 +21,7 @@ from .schema import Column, Schema
 from .selection import Choices, select_columns
 from .store import Block
 
-_BLOCK_BYTES = 2**28  # of features
+BLOCK_BYTES = 2**28  # of features
 
 
 def time_column(sample: pd.DataFrame, choices: Choices, conventions: Conventions) -> Column | None:
@@ -92,4 +92,4 @@ class Survey:
         row_bytes = (
             30 * text_bytes + 20 * len(self.schema.used) + min(300 * len(self.schema.used), 5000)
         )
-        return math.ceil(rows / min(SAMPLE_ROWS, max(_BLOCK_BYTES / row_bytes, 1000)))
+        return math.ceil(rows / min(SAMPLE_ROWS, max(BLOCK_BYTES / row_bytes, 1000)))

@@ -55,4 +55,4 @@ def test_links_between_pages_lead_somewhere():
             target = page.parent / path
             assert target.exists(), f"{page.name}: {path}"
             if anchor:
-                assert f"# {anchor.replace('-', ' ')}\n" in target.read_text("utf-8").lower()
+                assert f"#-{anchor}\n" in target.read_text("utf-8").lower().replace(" ", "-")
