@@ -47,6 +47,8 @@ class CpuDevice(Device):
 
     def product(self, rows: Array | SparseRows, matrix: Array, out: Array) -> None:
         if isinstance(rows, SparseRows):
+            if rows.width != len(matrix):
+                raise ValueError(f"Rows of {rows.width} inputs do not fit {len(matrix)} weights.")
             cpu_kernels.gather(rows.offsets, rows.columns, rows.values, matrix, out)
         else:
             np.matmul(rows, matrix, out)

@@ -3,10 +3,10 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -16,17 +16,25 @@ Result = TypeVar("Result")
 _libraries = cache(ThreadpoolController)
 
 
-class _SingleThreadedBlas:
-    """BLAS's thread count belongs to the process, so the last user to leave restores it."""
+class _SingleThreaded:
+    """A thread count belongs to the process, so the last user to leave restores it."""
 
-    def __init__(self) -> None:
-        self._lock, self._users = threading.Lock(), 0
+    _lock = threading.Lock()
+
+    def __init__(self, applies_to: Callable[[Path], bool]) -> None:
+        self._applies_to, self._users = applies_to, 0
 
     @contextmanager
     def __call__(self) -> Iterator[None]:
         with self._lock:
             if not self._users:
-                self._limit = _libraries().limit(limits=1, user_api="blas")
+                found = _libraries().select(user_api="blas")
+                paths = [
+                    each.filepath
+                    for each in found.lib_controllers
+                    if self._applies_to(Path(each.filepath))
+                ]
+                self._limit = found.select(filepath=paths).limit(limits=1)
             self._users += 1
         try:
             yield
@@ -37,21 +45,9 @@ class _SingleThreadedBlas:
                     self._limit.restore_original_limits()
 
 
-single_threaded_blas = _SingleThreadedBlas()
-
-
-def single_threaded_scipy() -> AbstractContextManager[Any]:
-    """SciPy's wheel has a BLAS of its own, whose idle threads would spin against NumPy's."""
-    libraries = _libraries()
-    paths = [
-        each["filepath"]
-        for each in libraries.info()
-        if "scipy" in Path(each["filepath"]).parent.name
-    ]
-    limited: AbstractContextManager[Any] = libraries.select(filepath=paths).limit(limits=1)
-    return limited
-
-
+# SciPy's wheel has a BLAS of its own, whose idle threads would spin against NumPy's.
+single_threaded_scipy = _SingleThreaded(lambda path: "scipy" in path.parent.name)
+single_threaded_blas = _SingleThreaded(lambda path: "scipy" not in path.parent.name)
 _worker = threading.local()
 
 

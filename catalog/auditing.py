@@ -75,7 +75,7 @@ def audit_source(source: Chunked, target: str, settings: Settings, workshop: Wor
         raise CatalogError(
             f"Every row has {prepared.survey.key}, so none can be checked against the others."
         )
-    menu = menu_for("mlp", settings.effort, prepared.has_text)
+    menu = menu_for("mlp", settings.effort, prepared.survey.schema)
     choice, done = untuned(menu), itertools.count(1)
     if needs_tuning(menu, whole):
         judging, training = whole.split(TUNING_SHARE, workshop.seed_for("tuning"))

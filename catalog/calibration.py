@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import bdtr
 
+from ..backend.threads import single_threaded_scipy
 from .ensemble import Scores, softmax, top_and_rest
 
 DEFAULT_THRESHOLD = 0.5
@@ -36,7 +37,8 @@ def fit_votes(scores: Scores, labels: NDArray[Any]) -> tuple[NDArray[np.float64]
 
     start, bounds = np.full(members, 1 / members), [(0.0, 5.0)] * members
     options = {"maxiter": 20, "ftol": 1e-5}
-    result = minimize(loss_and_slope, start, jac=True, bounds=bounds, options=options)
+    with single_threaded_scipy():
+        result = minimize(loss_and_slope, start, jac=True, bounds=bounds, options=options)
     return result.x, float(result.fun)
 
 

@@ -1,7 +1,9 @@
 """Where a long run has got to, kept on disk so that it can be resumed."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,15 +23,14 @@ class Checkpoints:
 
     def __init__(self, folder: Path, resume: bool = False, seconds: float = 30.0) -> None:
         self.folder, self.resume, self.seconds = folder, resume, seconds
-        self.run = 0
         self._started = time.monotonic()
 
     def _files(self) -> list[Path]:
         return [*self.folder.glob("*.checkpoint"), *self.folder.glob(".*.partial")]
 
-    def begin(self, run: int) -> None:
-        """``run`` is a checksum of the data and the settings."""
-        self.run = run
+    def begin(self, run: Callable[[], int]) -> None:
+        """``run`` gives a checksum of the data and the settings. A short run never needs it."""
+        self._run = cache(run)
         saved = list(self.folder.glob("*.checkpoint"))
         if saved and not self.resume:
             raise OutputError(
@@ -43,7 +44,7 @@ class Checkpoints:
             )
 
     def _path(self, name: str) -> Path:
-        return self.folder / f"{name}.{self.run:08x}.checkpoint"
+        return self.folder / f"{name}.{self._run():08x}.checkpoint"
 
     def is_due(self, last_saved: float, finished: bool) -> bool:
         return time.monotonic() - (self._started if finished else last_saved) >= self.seconds
@@ -54,8 +55,8 @@ class Checkpoints:
         write_archive(self._path(name), position._asdict(), {})
 
     def read(self, name: str) -> Position | None:
-        path = self._path(name)
-        return Position(**read_archive(path, {})) if self.resume and path.exists() else None
+        is_saved = self.resume and self._path(name).exists()
+        return Position(**read_archive(self._path(name), {})) if is_saved else None
 
     def clear(self) -> None:
         for path in self._files():

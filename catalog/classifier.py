@@ -24,6 +24,8 @@ from .trained import TrainedModel
 from .training import train
 from .workshop import Workshop
 
+_ENOUGH_TO_WARN = 20  # rows, of values unlike those in training
+
 
 def as_table(X: Any) -> pd.DataFrame:
     if isinstance(X, pd.DataFrame):
@@ -163,7 +165,7 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if earlier:
             classes[: len(self.classes_)] = self.classes_
         self.adopt(training.model, pd.Series(classes, dtype=object).infer_objects().to_numpy())
-        for remark in training.prepared.remarks():
+        for remark in training.prepared.remarks() + training.remarks:
             warnings.warn(remark, CatalogWarning, stacklevel=2)
         return self
 
@@ -186,11 +188,11 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def accuracy_(self) -> float:
-        return self._trained().accuracy
+        return self._trained().scorecard.accuracy
 
     @property
     def macro_f1_(self) -> float:
-        return self._trained().macro_f1
+        return self._trained().scorecard.macro_f1
 
     @property
     def threshold_(self) -> float:
@@ -203,8 +205,13 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return ready
 
     def _records(self, X: Any) -> Records:
-        table = X if isinstance(X, pd.DataFrame) else named_table(X)
-        return self.labeller().records(table, Conventions(self.decimal, self.date_order))
+        labeller, table = self.labeller(), X if isinstance(X, pd.DataFrame) else named_table(X)
+        records = labeller.records(table, Conventions(self.decimal, self.date_order))
+        for remark in (
+            labeller.novelty(records).remarks() if len(records) >= _ENOUGH_TO_WARN else []
+        ):
+            warnings.warn(remark, CatalogWarning, stacklevel=3)
+        return records
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The most likely class of each row. Columns that the model does not use are ignored."""

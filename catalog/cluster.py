@@ -117,11 +117,11 @@ class ClusterStore(Store):
     futures: list[Any]
 
     def __post_init__(self) -> None:
-        self.blocks = len(self.futures)
+        self.blocks, self.workers = len(self.futures), self.cluster.workers
 
-    def read(self, index: int, keep: Filter) -> Block:
-        block: Block = self.cluster.submit(keep, self.futures[index]).result()
-        return block
+    def read(self, index: int, keep: Callable[[Block], Result]) -> Result:
+        result: Result = self.cluster.submit(keep, self.futures[index]).result()
+        return result
 
 
 class ClusterSource(Source):
@@ -184,7 +184,8 @@ def _play(
 ) -> tuple[State, float]:
     learner = assignment.learner(assignment.backend, worker)
     learner.restore(state)
-    lesson = assignment.course.encode(assignment.keep(block), assignment.start.recipe.detail)
+    course = assignment.course
+    lesson = course.encode(assignment.keep(block), assignment.start.recipe.view(course.features))
     with one_thread():
         loss = study(learner, lesson, visit, assignment.seed, share)
     return learner.state(), loss

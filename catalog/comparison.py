@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -105,9 +105,10 @@ def _result(
     tally = Tally(prepared.survey.classes.names)
     for block, answers in zip(held, trial.answers, strict=True):
         tally.add(block.labels, answers, prepared.survey.describer(block.records, block.places))
-    return ModelResult(
-        name, tally.scorecard(design.repeats), trial.seconds, trial.size_bytes, trial.losses
-    )
+    card = tally.scorecard(design.repeats)
+    if name == "majority" and card.roc_auc is not None:
+        card = replace(card, roc_auc=0.5)  # in each fold it gives every row the same odds
+    return ModelResult(name, card, trial.seconds, trial.size_bytes, trial.losses)
 
 
 def _gain(better: Trial, worse: Trial, design: Design, held: list[Block]) -> Gain:
@@ -126,18 +127,14 @@ def _failure(models: dict[str, ModelResult], best: str, gain: Gain | None) -> st
     if gain is None:
         return "Its loss diverged."
     behind = models[best].accuracy - models["mlp"].accuracy
-    if (
-        len(np.unique(models["mlp"].scorecard.confusion[:, 1])) == 1
-        and behind > 0
-        and gain.p_value < 0.05
-    ):
+    has_one_answer = len(np.unique(models["mlp"].scorecard.confusion[:, 1])) == 1
+    # Where the columns say nothing, one answer for everything is the right model.
+    if has_one_answer and behind > 0.005:
         return "It gave every product the same answer."
     # A network can do whatever a linear model does, so this much worse is a fault of training.
-    return (
-        f"It ended {100 * behind:.1f} points behind a linear model."
-        if gain.interval[1] < -_FAR_BEHIND
-        else None
-    )
+    if behind > _FAR_BEHIND and gain.p_value < 0.05:
+        return f"It ended {100 * behind:.1f} points behind a linear model."
+    return None
 
 
 def compare_source(

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,8 @@ from ..backend.sparse_building import stack
 from ..data import CatalogError
 from ..data.census import Census
 from ..data.chunked import Chunked
-from ..data.features import Detail
+from ..data.features import Features, View
 from ..data.labels import Classes
-from ..data.names import name_key
-from ..data.products import ProductKey
 from ..data.progress import Progress
 from ..data.selection import Choices
 from ..data.splits import Part
@@ -22,16 +21,20 @@ from ..data.store import Block
 from ..data.survey import time_column
 from ..nets.embedding import MixedRows
 from ..nets.mlp_weights import Weights
+from .calibration import NEVER, ReviewRule
 from .course import Course, Lesson
+from .ensemble import Scorer
 from .fitting import Fitted, Split, assess, train_together
 from .member import Member
 from .memory import Memory
 from .preparing import Prepared
 from .trained import TrainedModel
+from .tuning import Candidate
 from .workshop import Job, Workshop
 
 _LEAST_NEW_SHARE = 0.1  # a handful of corrections is repeated up to this share of a lesson
 _MOST_REPEATS = 20
+_LEAST_TO_JUDGE = 250
 
 
 def prepare_more(
@@ -46,17 +49,14 @@ def prepare_more(
     if not census.spellings:
         raise CatalogError(f'"{target}" has no labels.')
     names = list(census.sample.columns)
-    present, old = {name_key(name): name for name in names}, earlier.survey
-    identifier, title = (
-        present.get(name_key(name)) if name else None
-        for name in (old.key.identifier, old.key.title)
-    )
+    old = earlier.survey
+    key = old.key.within(names)
     survey = replace(
         old,
         target=target,
         classes=Classes.of(census.spellings, old.classes.names),
         schema=old.schema.named_as(census.sample),
-        key=ProductKey(choices.resolve("group", names) or identifier, title),
+        key=replace(key, identifier=choices.resolve("group", names) or key.identifier),
         time=time_column(census.sample, choices, conventions),
     )
     return Prepared.store(source, census, survey, conventions, progress)
@@ -67,8 +67,9 @@ class _Revision(Course):
 
     def __init__(self, part: Part, earlier: TrainedModel, memory: Memory, classes: int) -> None:
         old = earlier.ensemble.features
-        super().__init__(part, old.extended(part.sample.records), classes)
+        super().__init__(part, old.extended(part.broad_sample.records), classes)
         self.inserted = old.token_counts[0], len(self.features.tokens) - len(old.tokens)
+        self.earlier: Features = old
         self.memory = memory.with_tokens_inserted(*self.inserted)
         self.repeats = (
             min(math.ceil(_LEAST_NEW_SHARE * len(memory) / len(part.sample)), _MOST_REPEATS) or 1
@@ -82,10 +83,10 @@ class _Revision(Course):
         remembered = np.bincount(self.memory.labels, minlength=self.classes) * self.blocks
         return np.asarray(self.repeats * super().class_sizes() + remembered)
 
-    def encode(self, block: Block, detail: Detail) -> Lesson:
+    def encode(self, block: Block, view: View) -> Lesson:
         (new, labels), old = (
-            super().encode(block, detail),
-            self.memory.inputs(self.features, detail),
+            super().encode(block, view),
+            self.memory.inputs(self.features, view),
         )
         rows = np.tile(np.arange(len(labels)), self.repeats)
         inputs = MixedRows(
@@ -95,8 +96,9 @@ class _Revision(Course):
 
     def grown(self, member: Member) -> Member:
         """With room for the new tokens and the new classes."""
-        (at, count), weights = self.inserted, member.weights
-        table = np.insert(member.table, [at] * count, 0, axis=0)
+        weights, (old, new) = member.weights, map(member.recipe.view, (self.earlier, self.features))
+        at = self.inserted[0] - old.first_token
+        table = np.insert(member.table, [at] * (new.tokens - old.tokens), 0, axis=0)
         more = (0, self.classes - len(weights.intercepts[-1]))
         coefs = [*weights.coefs[:-1], np.pad(weights.coefs[-1], ((0, 0), more))]
         intercepts = [*weights.intercepts[:-1], np.pad(weights.intercepts[-1], more, "mean")]
@@ -116,23 +118,47 @@ class _Revision(Course):
         ]
 
 
+def _can_judge(unseen: Part, earlier: TrainedModel, workshop: Workshop) -> bool:
+    """Whether these rows are like the catalog, unlike a list of errors or one new class."""
+    if unseen.rows < _LEAST_TO_JUDGE:
+        return False
+    block = unseen.collect(2000)
+    right = Scorer(earlier.ensemble, workshop.device).answers(block.records) == block.labels
+    return bool(right.mean() >= earlier.scorecard.accuracy / 3)
+
+
+def _as_before(trained: Candidate, earlier: TrainedModel, precision: float | None) -> Fitted:
+    remark = (
+        "The new rows hold too few unseen products from across the catalog to test the model on. "
+        "The scores, the calibration and the review threshold are the earlier model's."
+    )
+    rule = earlier.rule if precision == earlier.rule.precision else ReviewRule(NEVER, precision)
+    ensemble = trained.ensemble.calibrated(1.0, earlier.ensemble.odds_power)
+    return Fitted(ensemble, rule, earlier.scorecard, trained.losses, [remark])
+
+
 def fit_further(
     prepared: Prepared, earlier: TrainedModel, precision: float | None, workshop: Workshop
 ) -> tuple[Fitted, Memory]:
-    """The score, the calibration and the threshold come from held-out new rows."""
+    """The score, the calibration and the threshold come from products that the model never saw."""
     whole, survey, memory = prepared.whole, prepared.survey, earlier.memory
-    split = Split.of(whole, survey, precision is not None, workshop)
     # A new row replaces what was remembered of that product, which may be its wrong label.
-    replaced = np.any([np.isin(memory.keys, block.keys) for block in whole], axis=0)
-    memory = memory.take(np.flatnonzero(~replaced))
-    parts = {"trial": split.training} | ({"final": whole} if split.wants_refit else {})
+    replaced = np.any(
+        [np.isin(memory.keys, keys) for keys in whole.each(attrgetter("keys"))], axis=0
+    )
+    memory, unseen = memory.take(np.flatnonzero(~replaced)), whole.where(earlier.unseen)
+    split, parts = None, {"final": whole}
+    if _can_judge(unseen, earlier, workshop):
+        split = Split.of(whole, survey, precision is not None, workshop, unseen)
+        parts = {"trial": split.training} | ({} if split.threshold else parts)
     courses = [_Revision(part, earlier, memory, len(survey.classes)) for part in parts.values()]
     plans = [
         course.jobs(name, earlier.ensemble.members)
         for name, course in zip(parts, courses, strict=True)
     ]
-    trained = train_together(plans, workshop)
-    fitted = assess(trained[0].ensemble, trained[-1], split, survey, precision, workshop)
-    return fitted, courses[-1].memory.joined(
-        Memory.of(courses[-1].part.sample, courses[-1].features)
-    )
+    trained, last = train_together(plans, workshop), courses[-1]
+    if split:
+        fitted = assess(trained[0].ensemble, trained[-1], split, survey, precision, workshop)
+    else:
+        fitted = _as_before(trained[0], earlier, precision)
+    return fitted, last.memory.joined(Memory.of(whole.broad_sample, last.features))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..backend.sparse_building import merge, multiply
-from ..data.features import Detail, Encoded, Features
+from ..data.features import Encoded, Features, View
 from ..data.splits import Part
 from ..data.store import Block
 from ..nets.embedding import MixedRows
@@ -15,12 +15,12 @@ from ..nets.embedding import MixedRows
 Lesson = tuple[MixedRows, NDArray[np.int64]]  # one block's inputs and labels
 
 
-def flattened(encoded: Encoded, features: Features, detail: Detail) -> MixedRows:
+def flattened(encoded: Encoded) -> MixedRows:
     """With the pieces of words multiplied out, so that each can be dropped and updated."""
-    columns, tokens = features.widths(detail)
-    parts = [encoded.sparse, *(multiply(*factors) for factors in encoded.pieces)]
-    dense = np.ascontiguousarray(encoded.dense[:, :columns])
-    return MixedRows(dense, merge(parts, len(dense), tokens))
+    dense, sparse, pieces = encoded
+    if pieces:
+        sparse = merge([sparse, *(multiply(*factors) for factors in pieces)], *sparse.shape)
+    return MixedRows(dense, sparse)
 
 
 class Course:
@@ -30,27 +30,25 @@ class Course:
         self.part, self.features, self.classes = part, features, classes
         self.blocks = part.store.blocks
         self._lock = threading.Lock()
-        self._kept: dict[Detail, Lesson] = {}
+        self._kept: dict[View, Lesson] = {}
 
     @property
     def rows(self) -> int:
         return self.part.rows
 
     def class_sizes(self) -> NDArray[Any]:
-        return np.bincount(self.part.sample.labels, minlength=self.classes) * self.blocks
+        return self.part.class_sizes(self.classes)
 
-    def encode(self, block: Block, detail: Detail) -> Lesson:
-        return flattened(
-            self.features.transform(block.records), self.features, detail
-        ), block.labels
+    def encode(self, block: Block, view: View) -> Lesson:
+        return flattened(view.of(self.features.transform(block.records))), block.labels
 
-    def lesson(self, index: int, detail: Detail) -> Lesson:
+    def lesson(self, index: int, view: View) -> Lesson:
         if self.blocks > 1:
-            return self.encode(self.part.block(index), detail)
+            return self.encode(self.part.block(index), view)
         with self._lock:
-            if detail not in self._kept:
-                self._kept[detail] = self.encode(self.part.sample, detail)
-            return self._kept[detail]
+            if view not in self._kept:
+                self._kept[view] = self.encode(self.part.sample, view)
+            return self._kept[view]
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker on a cluster is handed its block, and needs only to encode it."""

@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..backend import Device, device_of
-from ..backend.sparse_building import merge
 from ..backend.threads import in_parallel
-from ..data.features import Detail, Encoded, Features
+from ..data.features import Encoded, Features
 from ..data.records import Records
 from ..nets.embedding import MixedRows
 from ..nets.layer import Workspace
@@ -37,15 +36,6 @@ def top_and_rest(probabilities: Scores) -> tuple[tuple[Any, Any], Scores, Scores
     return places, top, np.einsum("ij->i", probabilities) + np.float32(1e-30)
 
 
-def narrowed(encoded: Encoded, features: Features, detail: Detail) -> Encoded:
-    """Only the inputs that belong to this level of detail."""
-    (dense, sparse, pieces), (columns, tokens) = encoded, features.widths(detail)
-    if tokens < sparse.width:
-        sparse = merge([sparse], len(dense), tokens)
-        pieces = [(words, replace(by_word, width=tokens)) for words, by_word in pieces]
-    return Encoded(np.ascontiguousarray(dense[:, :columns]), sparse, pieces)
-
-
 @dataclass(frozen=True)
 class Ensemble:
     """Its scores are the sum of its members' scores, each times that member's vote."""
@@ -57,7 +47,7 @@ class Ensemble:
     def __post_init__(self) -> None:
         for member in self.members:  # compiled loops do not check their bounds
             first = member.weights.coefs[0]
-            dense, tokens = self.features.widths(member.recipe.detail)
+            dense, _, tokens = member.recipe.view(self.features)
             if (len(first), *member.table.shape) != (dense, tokens, first.shape[1]):
                 raise ValueError("The weights do not match the features.")
 
@@ -84,7 +74,7 @@ class Scorer:
     def each_member(self, encoded: Encoded) -> Iterator[Scores]:
         device, features = self.device, self.ensemble.features
         for member, network in zip(self.ensemble.members, self._networks, strict=True):
-            dense, sparse, pieces = narrowed(encoded, features, member.recipe.detail)
+            dense, sparse, pieces = member.recipe.view(features).of(encoded)
             inputs = MixedRows(device.array(dense), sparse, pieces)
             yield device.to_host(network.forward(inputs, Workspace(device))[-1])
 

@@ -28,6 +28,15 @@ def review_sentence(rule: ReviewRule) -> str:
     )
 
 
+def _against_guessing(card: Scorecard) -> list[str]:
+    commonest = max(card.per_class, key=lambda score: score.rows)
+    share = commonest.rows / card.rows
+    warning = (
+        f'Always answering "{commonest.name}" would score {share:.1%}, so it has learnt little.'
+    )
+    return [warning] if share < 1 and card.accuracy < share + 0.1 * (1 - share) else []
+
+
 def _by_level(card: Scorecard) -> list[str]:
     levels = ", ".join(
         f"level {depth}: {share:.1%}" for depth, share in enumerate(card.level_accuracies, 1)
@@ -48,7 +57,11 @@ def training_findings(training: Training, labeller: Labeller, with_regions: bool
     scorers, schema = {result.name: labeller.scorer}, prepared.survey.schema
     return Findings(
         headline=f"The model labels {card.accuracy:.1%} of held-out products correctly.",
-        explanation=[review_sentence(training.model.rule), *_by_level(card)],
+        explanation=[
+            *_against_guessing(card),
+            review_sentence(training.model.rule),
+            *_by_level(card),
+        ],
         models={result.name: result},
         featured=[result.name],
         method=f"Scored on {card.rows:,} held-out rows. {prepared.survey.split_rule}",
@@ -70,7 +83,7 @@ def evaluation_findings(
     scorers = {result.name: labeller.scorer}
     return Findings(
         headline=f"The model labels {card.accuracy:.1%} of {card.rows:,} products correctly.",
-        explanation=[alone, *_by_level(card)],
+        explanation=[*_against_guessing(card), alone, *_by_level(card)],
         models={result.name: result},
         featured=[result.name],
         method="Scored on every labelled row of the file.",

@@ -1,6 +1,6 @@
 """From stored rows to a calibrated ensemble and an honest score."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -38,10 +38,20 @@ class Split:
     threshold: Part | None  # used for nothing else
 
     @classmethod
-    def of(cls, whole: Part, survey: Survey, with_threshold: bool, workshop: Workshop) -> "Split":
-        share = min(float(np.clip(2000 / whole.rows, 0.1, 0.2)), MOST_HELD_OUT / whole.rows)
+    def of(
+        cls,
+        whole: Part,
+        survey: Survey,
+        with_threshold: bool,
+        workshop: Workshop,
+        eligible: Part | None = None,
+    ) -> "Split":
+        """Rows are held out from among the ``eligible`` ones, or from all."""
+        eligible = eligible or whole
+        share = min(float(np.clip(2000 / eligible.rows, 0.1, 0.2)), MOST_HELD_OUT / eligible.rows)
         seed = None if survey.time else workshop.seed_for("held out")
-        held, training = whole.split(min(share * 2.2, 0.35) if with_threshold else share, seed)
+        held = eligible.split(min(share * 2.2, 0.35) if with_threshold else share, seed)[0]
+        training = whole.without(held)
         if not (held.rows and training.rows):
             alike = f'the same "{survey.time.name}"' if survey.time else survey.key
             raise CatalogError(f"Every row has {alike}, so none can be held out for scoring.")
@@ -62,6 +72,7 @@ class Fitted:
     rule: ReviewRule
     scorecard: Scorecard
     losses: list[float]
+    remarks: list[str] = field(default_factory=list)
 
 
 def answers_for(scorer: Scorer, block: Block) -> Answers:
@@ -124,7 +135,10 @@ def fit_afresh(
         if judging.rows:
             choice, tried = tune("try", menu, training, judging, classes, workshop)
             # What tuning trained can serve as the trial, unless it saw only a sample.
-            trial = tried if split.wants_refit and whole.rows < 70_000 else None
+            is_cheaper = len(choice) > 1 and not survey.schema.of_kind(
+                "text"
+            )  # else a core is free
+            trial = tried if split.wants_refit and whole.rows < 70_000 and is_cheaper else None
     parts = {} if trial else {"trial": split.training}
     parts |= {"final": whole} if split.wants_refit else {}
     trained = train_on(parts, choice, classes, workshop)

@@ -46,7 +46,7 @@ def _measure(catalog: SyntheticCatalog, rows: int, settings: Settings, folder: P
         2**20 if sys.platform == "darwin" else 2**10
     )
     generating, training, predicting = (clock[step + 1] - clock[step] for step in range(3))
-    return Measurement(rows, generating, training, predicting, peak, model.accuracy)
+    return Measurement(rows, generating, training, predicting, peak, model.scorecard.accuracy)
 
 
 def _warm_and_measure(

@@ -40,7 +40,7 @@ class Member:
 
     @classmethod
     def untrained(cls, recipe: Recipe, features: Features, classes: int, seed: int) -> "Member":
-        dense, tokens = features.widths(recipe.detail)
+        dense, _, tokens = recipe.view(features)
         sizes, random = [dense, *recipe.hidden, classes], np.random.default_rng(seed)
         coefs: list[NDArray[Any]] = []
         for inputs, units in pairwise(sizes):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ..backend import SparseRows
 from ..backend.hashing import Hashes
 from ..backend.sparse_building import stack
-from ..data.features import Detail, Encoded, Features
+from ..data.features import Encoded, Features, View
 from ..data.store import Block
 from ..nets.embedding import MixedRows
 from .course import flattened
@@ -41,7 +41,7 @@ class Memory:
     def of(cls, block: Block, features: Features) -> "Memory":
         classes = int(block.labels.max()) + 1
         block = block.take(_choose(block.labels, max(_ROWS, _ROWS_A_CLASS * classes)))
-        sparse = flattened(features.transform(block.records), features, Detail.PAIRS).sparse
+        sparse = flattened(features.transform(block.records)).sparse
         memory = cls(block.records.numbers, sparse, block.labels, block.keys)
         entries = sparse.offsets[1:] + np.arange(len(block)) * len(memory.numbers)
         return memory.take(
@@ -71,6 +71,6 @@ class Memory:
         )
         return both.take(_choose(both.labels, max(len(self), len(other), min(len(both), _ROWS))))
 
-    def inputs(self, features: Features, detail: Detail) -> MixedRows:
+    def inputs(self, features: Features, view: View) -> MixedRows:
         dense = features.scaling.transform(self.numbers, features.dense_size)
-        return flattened(Encoded(dense, self.tokens, []), features, detail)
+        return flattened(view.of(Encoded(dense, self.tokens, [])))

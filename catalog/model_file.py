@@ -31,12 +31,14 @@ from .ensemble import Ensemble
 from .member import Member, table_steps
 from .memory import Memory
 from .recipes import Recipe
+from .scoring import Scorecard
+from .seen import Unseen
 from .trained import TrainedModel
 
 _ESTIMATORS = (CatalogClassifier, LogisticRegression, MLPClassifier, Perceptron)
 _RECORDS = (
     Classes, Column, Ensemble, Features, History, Memory, Paused, ProductKey, Recipe, ReviewRule,
-    Scaling, Schema, SparseRows, Survey, TrainedModel, Weights,
+    Scaling, Schema, SparseRows, Scorecard, Survey, TrainedModel, Unseen, Weights,
 )  # fmt: skip
 
 

@@ -16,7 +16,7 @@ from ..data.tokens import word_tokens
 
 _FAINT = 0.12  # the squared length of a text's familiar pieces, out of 1
 _HIGH_SHARE = 0.3
-_ROWS = 2000  # looked at in each chunk
+_ROWS = 500  # looked at in each chunk
 
 
 def _familiar_codes(records: Records, features: Features) -> NDArray[np.bool_]:

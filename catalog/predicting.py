@@ -27,14 +27,17 @@ def source_for(path: Path, options: ReadOptions, survey: Survey) -> Source:
     """Open a file that should have the model's columns."""
     names = [column.name for column in survey.schema.columns]
     by_position = [positional_name(position) for position in range(1, len(names) + 2)]
-    if options.header is None and {*names, survey.target} == set(by_position):
+    if {*names, survey.target} != set(by_position):
+        source = Source(
+            path, replace(options, expected=[column.name for column in survey.schema.used])
+        )
+    else:
         source = Source(path, options)
-        if survey.schema.used[0].name not in source.columns:  # nothing showed that it has no header
-            source = Source(path, replace(options, header=False))
-        if source.columns == by_position[:-1]:  # the same columns, less the label
-            source = Source(path, replace(options, header=False, names=names))
-        return source
-    return Source(path, replace(options, expected=[column.name for column in survey.schema.used]))
+        if options.header is None and survey.schema.used[0].name not in source.columns:
+            source = Source(path, replace(options, header=False))  # like the file trained on
+    if source.columns == by_position[:-1]:  # no header, and the training columns less the label
+        source = Source(path, replace(options, header=False, names=names))
+    return source
 
 
 def free_names(wanted: Iterable[str], taken: Iterable[str]) -> dict[str, str]:

@@ -4,17 +4,32 @@ import zlib
 from dataclasses import dataclass
 from functools import cached_property, partial
 
+from ..backend.hashing import hash_strings
 from ..data import CatalogError
+from ..data.cells import buffers
 from ..data.census import Census
 from ..data.chunked import Chunked
 from ..data.conventions import Conventions
 from ..data.labels import check_target
-from ..data.products import feature_hashes
 from ..data.progress import Progress, unwatched
 from ..data.selection import Choices
 from ..data.splits import Part
+from ..data.store import Block
 from ..data.survey import Survey
 from .profile import Profile, profile_of
+
+
+def _block_checksum(block: Block) -> int:
+    words = (hash_strings(*buffers(text)) for text in block.records.texts)
+    arrays = (
+        block.labels,
+        block.keys,
+        block.times,
+        block.records.numbers,
+        block.records.codes,
+        *words,
+    )
+    return zlib.crc32(b"".join(array.tobytes() for array in arrays))
 
 
 @dataclass(frozen=True)
@@ -61,13 +76,11 @@ class Prepared:
 
     def remarks(self) -> list[str]:
         """What a user would be surprised to learn later."""
-        leaks = [column for column in self.survey.schema.columns if "restates" in column.reason]
-        left_out = [f'"{column.name}" is left out: {column.reason}.' for column in leaks]
-        return self.census.remarks(self.survey.classes) + left_out
+        leaks = [column for column in self.survey.schema.columns if column.is_leak]
+        return self.census.remarks(self.survey.classes) + [column.remark() for column in leaks]
 
-    def checksum(self, settings: object) -> int:
-        sample = self.whole.sample
-        described = repr((settings, sorted(self.census.spellings.items()), self.survey)).encode()
+    def checksum(self, *settings: object) -> int:
+        """Of every row, in its place, and of the settings."""
         return zlib.crc32(
-            feature_hashes(sample.records).tobytes() + sample.labels.tobytes() + described
+            repr((settings, self.survey, list(self.whole.each(_block_checksum)))).encode()
         )

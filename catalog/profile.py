@@ -51,6 +51,7 @@ class Profile:
     split: str  # how rows are held out
     scatter: Scatter | None = None
     remarks: list[str] = field(default_factory=list)
+    column_remarks: list[str] = field(default_factory=list)
 
     @property
     def labelled_rows(self) -> int:
@@ -108,6 +109,11 @@ def profile_of(census: Census, survey: Survey, conventions: Conventions) -> Prof
         survey.split_rule,
         _scatter(survey, sample, conventions),
         census.remarks(classes),
+        [
+            c.remark()
+            for c in survey.schema.columns
+            if c.is_leak or not (c.used or c.reason == "it is empty")
+        ],
     )
 
 

@@ -6,7 +6,8 @@ A menu is a list of stages. Each stage is tried only if the one before it helped
 import math
 from dataclasses import dataclass, replace
 
-from ..data.features import Detail
+from ..data.features import Detail, Features, View
+from ..data.schema import Schema
 
 MODELS = ("mlp", "logistic", "logistic_binned", "perceptron")
 EFFORTS = ("fast", "balanced", "best")
@@ -29,7 +30,11 @@ class Recipe:
     weight_decay: float = 0.0
     balance: float = 0.0  # a row's weight is its class's size to minus this power
     copies: int = 1  # trained from different seeds, and averaged
+    reads_text: bool = True
     is_perceptron: bool = False
+
+    def view(self, features: Features) -> View:
+        return features.view(self.detail, self.reads_text)
 
     @property
     def model(self) -> str:
@@ -75,6 +80,9 @@ _QUICK = Recipe(
     (128, 128), Detail.PLAIN, 500, least_epochs=1, most_epochs=12, rate=1.5e-2, smoothing=0.05
 )
 
+# Rare words let a network memorise its rows before it has learnt from the other columns.
+_BESIDE_TEXT = replace(_SMOOTH, steps=600, rate=1e-2, table_rate=0.2, reads_text=False)
+
 _NUMBERS: dict[str, Menu] = {
     "fast": [[_QUICK]],
     "balanced": [[_SMOOTH, _BRIEF], [_LONGER, _SHORT_MEMORY], [_DEEP, _MEMORY]],
@@ -90,7 +98,19 @@ _NUMBERS: dict[str, Menu] = {
 _WITH_TEXT: dict[str, Menu] = {
     "fast": [[replace(_TEXT, hidden=(128,), steps=400, least_epochs=3, dropout=0.2)]],
     "balanced": [[_TEXT]],
-    "best": [[replace(_TEXT, hidden=(384,), steps=1200, least_epochs=6, copies=4)]],
+    "best": [
+        [
+            replace(
+                _TEXT,
+                steps=1600,
+                least_epochs=8,
+                input_dropout=0.5,
+                dropout=0.5,
+                table_rate=0.2,
+                copies=4,
+            )
+        ]
+    ],
 }
 
 
@@ -112,9 +132,13 @@ def _linear(detail: Detail, has_text: bool) -> Menu:
     return [[base], [longer], [replace(longer, steps=4000, rate=0.2, most_epochs=300)]]
 
 
-def menu_for(model: str, effort: str, has_text: bool) -> Menu:
+def menu_for(model: str, effort: str, schema: Schema) -> Menu:
+    has_text = bool(schema.of_kind("text"))
+    beside = [_BESIDE_TEXT] * (0 < len(schema.of_kind("text")) < len(schema.used))
     if model == "perceptron":
         return [[Recipe((), Detail.PLAIN, 1000, most_epochs=20, is_perceptron=True)]]
     if model == "mlp":
-        return (_WITH_TEXT if has_text else _NUMBERS)[effort]
-    return _linear(Detail.PLAIN if model == "logistic" else Detail.VALUES, has_text)
+        return [_WITH_TEXT[effort][0] + beside] if has_text else _NUMBERS[effort]
+    detail = Detail.PLAIN if model == "logistic" else Detail.VALUES
+    menu = _linear(detail, has_text)
+    return [[*menu[0], replace(_linear(detail, False)[0][0], reads_text=False)]] if beside else menu

@@ -6,6 +6,8 @@ from ..data.survey import Survey
 from .calibration import ReviewRule
 from .ensemble import Ensemble
 from .memory import Memory
+from .scoring import Scorecard
+from .seen import Unseen
 
 
 @dataclass(frozen=True)
@@ -14,5 +16,5 @@ class TrainedModel:
     ensemble: Ensemble
     rule: ReviewRule
     memory: Memory
-    accuracy: float  # on held-out rows
-    macro_f1: float
+    unseen: Unseen
+    scorecard: Scorecard  # on held-out rows, without their text

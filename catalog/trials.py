@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from ..backend.threads import in_parallel
 from ..data import CatalogError
 from ..data.splits import Part
@@ -36,7 +38,8 @@ class Design:
     def of(cls, prepared: Prepared, workshop: Workshop) -> "Design":
         whole, survey = prepared.whole, prepared.survey
         tuning_seed, repeats = workshop.seed_for("tuning"), 1
-        if survey.time or whole.rows >= _ENOUGH_FOR_ONE_SPLIT:
+        has_many_products = len(np.unique(whole.sample.keys)) >= 1000 or whole.store.blocks > 1
+        if survey.time or (whole.rows >= _ENOUGH_FOR_ONE_SPLIT and has_many_products):
             seed = None if survey.time else workshop.seed_for("held out")
             test, rest = whole.split(min(0.25, MOST_HELD_OUT / whole.rows), seed)
             tuning, tests = (
@@ -79,7 +82,7 @@ def try_network(
     workshop: Workshop,
     advance: Callable[[], None],
 ) -> Trial:
-    menu, classes = menu_for(model, effort, prepared.has_text), len(prepared.survey.classes)
+    menu, classes = menu_for(model, effort, prepared.survey.schema), len(prepared.survey.classes)
     started, training = time.perf_counter(), design.trainings[0].without(design.tuning)
     if needs_tuning(menu, training):
         choice, tried = tune(f"{model}-try", menu, training, design.tuning, classes, workshop)

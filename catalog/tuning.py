@@ -41,7 +41,7 @@ def course_for(part: Part, recipes: list[Recipe], classes: int) -> Course:
     widest = max((*recipe.hidden, classes)[0] for recipe in recipes)
     limit = min(MOST_TOKENS, _TABLE_ENTRIES // widest)
     detail = max(recipe.detail for recipe in recipes)
-    return Course(part, Features.fit(part.sample.records, detail, limit), classes)
+    return Course(part, Features.fit(part.broad_sample.records, detail, limit), classes)
 
 
 def jobs_for(name: str, course: Course, choice: Choice) -> list[Job]:

@@ -45,18 +45,25 @@ class Gain:
 
 
 def gain_on_one_split(differences: NDArray[Any], products: NDArray[Any]) -> Gain:
-    """McNemar's exact test. ``differences`` is 1, 0 or -1 for each row.
+    """``differences`` is 1, 0 or -1 for each row. Without repeats, this is McNemar's exact test.
 
-    Repeats of a product tend to agree, so the counts are scaled down by how much they do.
+    Repeats of a product tend to agree, so with them it is a t-test over the products' sums.
     """
     product, rows = np.unique(products, return_inverse=True)[1], len(differences)
-    by_product, size = np.bincount(product, differences), float(differences.mean())
-    wins, losses = int((differences > 0).sum()), int((differences < 0).sum())
-    inflation = max(float(by_product @ by_product) / max(wins + losses, 1), 1.0)
-    wins, losses = round(wins / inflation), round(losses / inflation)
-    p_value = min(2 * float(bdtr(min(wins, losses), wins + losses, 0.5)), 1.0)
-    spread = by_product - size * np.bincount(product)
-    return Gain(size, math.sqrt(max(float(spread @ spread), 1)) / rows, p_value)
+    groups, size = int(product.max()) + 1, float(differences.mean())
+    independent = max(float(differences.var()) * rows, 1.0)
+    if groups == rows:
+        wins, losses = int((differences > 0).sum()), int((differences < 0).sum())
+        p_value = min(2 * float(bdtr(min(wins, losses), wins + losses, 0.5)), 1.0)
+        return Gain(size, math.sqrt(independent) / rows, p_value)
+    spread, freedom = np.bincount(product, differences - size), max(groups - 1, 1)
+    return _by_t_test(
+        size, math.sqrt(max(float(spread @ spread) * groups / freedom, independent)) / rows, freedom
+    )
+
+
+def _by_t_test(size: float, error: float, freedom: int) -> Gain:
+    return Gain(size, error, float(2 * stdtr(freedom, -abs(size) / error)), freedom)
 
 
 def gain_over_folds(differences: Sequence[NDArray[Any]], test_to_train: float) -> Gain:
@@ -65,7 +72,7 @@ def gain_over_folds(differences: Sequence[NDArray[Any]], test_to_train: float) -
     size, freedom = float(np.average(means, weights=rows)), len(means) - 1
     variance = max(float(np.var(means, ddof=1)), 1 / np.mean(rows) ** 2)  # at least one row's worth
     error = math.sqrt(variance * (1 / len(means) + test_to_train))
-    return Gain(size, error, float(2 * stdtr(freedom, -abs(size) / error)), freedom)
+    return _by_t_test(size, error, freedom)
 
 
 def _points(share: float) -> str:

@@ -87,7 +87,9 @@ class Workshop:
         )
 
         def visit(number: int) -> float:
-            lesson = course.lesson(block_at(number, course.blocks, seed), job.recipe.detail)
+            lesson = course.lesson(
+                block_at(number, course.blocks, seed), job.recipe.view(course.features)
+            )
             return study(learner, lesson, number, seed)
 
         return learner, job.visits, visit

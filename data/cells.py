@@ -24,7 +24,7 @@ def cell_text(cell: Any) -> str:
     """Any value as it would be typed: 7.0 is "7", and a gap is empty."""
     if isinstance(cell, str):
         return cell
-    if isinstance(cell, list | dict | np.ndarray):
+    if isinstance(cell, list | tuple | dict | np.ndarray):
         cell = cell.tolist() if isinstance(cell, np.ndarray) else cell
         return json.dumps(cell, ensure_ascii=False, default=str)
     if isinstance(cell, bytes):
@@ -50,7 +50,7 @@ def as_strings(column: "pd.Series[Any]") -> Strings:
         strings = strings.combine_chunks() if isinstance(strings, pa.ChunkedArray) else strings
         strings = strings if strings.type == pa.large_string() else strings.cast(pa.large_string())
         return strings.fill_null("") if strings.null_count else strings
-    if column.dtype == object or column.dtype.kind == "O":
+    if column.dtype.kind not in "fbM":
         return pa.array(map(cell_text, column.tolist()), pa.large_string())
     codes, values = pd.factorize(column, use_na_sentinel=False)
     return pa.array(map(cell_text, values), pa.large_string()).take(codes)

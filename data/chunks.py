@@ -52,13 +52,15 @@ class Chunk:
 
 
 def typed_column(cells: Sequence[Any], types: Collection[type]) -> Any:
-    """Keep the cells' type if they share one; otherwise make them text."""
+    """Keep the cells' type if they share one. Numbers among text stay numbers."""
     names = {kind.__name__ for kind in types} - {"NoneType"}
     if names and names <= {"date", "datetime"}:
         return pd.to_datetime(pd.Series(cells, dtype=object)).array
     for allowed, dtype in ({"bool"}, "boolean"), ({"int"}, "Int64"), ({"int", "float"}, "float64"):
         if names and names <= allowed:
             return pd.Series(cells, dtype=dtype).array
+    if "str" in names and names & {"int", "float"} and names <= {"str", "int", "float"}:
+        return np.array(cells, dtype=object)
     return text_column([cell_text(cell) for cell in cells])
 
 

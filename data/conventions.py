@@ -57,7 +57,11 @@ class Conventions:
         doubtful = numbers.doubtful_cells()
         if mark or not doubtful:
             return mark
-        if usual or not (self.semicolons or any("," in cell for cell in doubtful)):
+        likely = numbers.likely_mark()
+        if likely == "." or (likely and self.semicolons):
+            return likely
+        is_suspect = likely or self.semicolons or any("," in cell for cell in doubtful)
+        if usual or not is_suspect:
             return usual or "."
         question = 'Is its mark a decimal or a thousands one? Pass --decimal "." or --decimal ",".'
         raise _ambiguity(column, doubtful[0], question)

@@ -14,10 +14,12 @@ import pandas as pd
 from . import limits
 from .chunks import Chunk, ReadOptions, text_column
 from .errors import CatalogError
-from .layout import SAMPLE_ROWS, Layout, Profile, find_layout, is_totals_row, mend, profiles
+from .kinds import names_a_title
+from .layout import SAMPLE_ROWS, Layout, Profile, find_layout, mend, profiles, rows_before_totals
 from .streams import line_blocks
 
 Rows = list[list[str]]
+_BREAK = re.compile(r"\r\n?|\n")
 
 
 def _find_separator(lines: list[str]) -> str:
@@ -31,8 +33,19 @@ def _find_separator(lines: list[str]) -> str:
         commonest = max((count for width, count in widths.items() if width > 1), default=0)
         return commonest if 3 * commonest > widths[1] else 0
 
+    bare = sum(
+        not any(mark in line for mark in "\t;,|") for line in lines[1:SAMPLE_ROWS] if line.strip()
+    )
+    if lines and names_a_title(lines[0]) and bare:
+        return "\t"  # a list of titles, whose commas are their own
     scores = {separator: agreement(separator) for separator in "\t;,|"}
     return max(scores, key=scores.__getitem__) if any(scores.values()) else ","
+
+
+def _pads_separators(lines: list[str], separator: str) -> bool:
+    """Whether a space after a separator is layout, and not part of the cell."""
+    text = "".join(lines[:SAMPLE_ROWS])
+    return text.count(separator + " ") > 0.9 * text.count(separator) or f'{separator} "' in text
 
 
 def _split_loosely(line: str, separator: str) -> list[str]:
@@ -51,10 +64,10 @@ def _parse(
     """The rows, the line on which each ends, and how many of ``lines`` they used."""
     rows: Rows = []
     ends: list[int] = []
-    used = 0
+    used, padded = 0, _pads_separators(lines, separator)
     while used < len(lines):
         remaining = map(lines.__getitem__, range(used, len(lines)))
-        reader = csv.reader(remaining, delimiter=separator, skipinitialspace=True, strict=True)
+        reader = csv.reader(remaining, delimiter=separator, skipinitialspace=padded, strict=True)
         before, base = len(rows), first + used - 1
         try:
             for row in reader:
@@ -90,17 +103,42 @@ class _Table:
         self.separator, self.width = separator, len(self.layout.names)
         self._columns: list[Profile] = []
 
-    def _mended(self, rows: Rows, ends: list[int], chunk: Chunk) -> None:
-        ragged = [index for index, row in enumerate(rows) if len(row) != self.width]
-        if ragged and not self._columns:
+    def _profiles(self, rows: Rows) -> list[Profile]:
+        if not self._columns:
             whole = [row for row in rows if len(row) == self.width]
             self._columns = profiles(
                 whole[:: max(1, len(whole) * self.width // 200_000)], self.width
             )
+        return self._columns
+
+    def _are_rows(self, lines: Rows, others: Rows) -> bool:
+        if not lines or any(len(cells) != self.width for cells in lines):
+            return False
+        columns = self._profiles(others)
+        is_telling = any(column.numeric or column.choices for column in columns)
+        return is_telling and all(all(map(Profile.fits, columns, cells)) for cells in lines)
+
+    def unswallowed(
+        self, rows: Rows, ends: list[int], lines: list[str], first: int
+    ) -> tuple[Rows, list[int]]:
+        """Part the rows that a stray quote, closed by a later inch mark, has made into one."""
+        new_rows: Rows = []
+        new_ends: list[int] = []
+        for row, previous, end in zip(rows, [0, *ends], ends, strict=False):
+            breaks = sum(len(_BREAK.findall(cell)) for cell in row) if end > previous + 1 else 0
+            spanned = lines[end - breaks - first : end + 1 - first] if breaks else []
+            apart = [_split_loosely(line, self.separator) for line in spanned]
+            found = apart if self._are_rows(apart, rows) else [row]
+            new_rows += found
+            new_ends += range(end + 1 - len(found), end + 1)
+        return new_rows, new_ends
+
+    def _mended(self, rows: Rows, ends: list[int], chunk: Chunk) -> None:
+        ragged = [index for index, row in enumerate(rows) if len(row) != self.width]
         unclear, joined = [], []
         for index in ragged:
             row, last = rows[index], self.width - 1
-            mended = mend(row, self._columns, self.separator)
+            mended = mend(row, self._profiles(rows), self.separator)
             if mended is None:
                 unclear.append(ends[index])
             elif "".join(row[self.width :]).strip():
@@ -134,9 +172,9 @@ class _Table:
                 )
             rows, ends = [rows[i] for i in kept], [ends[i] for i in kept]
         self._mended(rows, ends, chunk)
-        if is_last and rows and is_totals_row(rows[-1], rows[:-1]):
-            rows.pop()
-            chunk.notes.append(f"Line {ends.pop()} holds totals, and is skipped.")
+        if is_last and (count := rows_before_totals(rows)) < len(rows):
+            chunk.notes.append(f"The totals from line {ends[count]} on are skipped.")
+            rows, ends = rows[:count], ends[:count]
         cells = list(chain.from_iterable(rows))
         columns = {
             name: text_column(cells[i :: self.width]) for i, name in enumerate(self.layout.names)
@@ -156,14 +194,17 @@ def read_delimited(path: Path, options: ReadOptions) -> Iterator[Chunk]:
     while True:
         following = next(blocks, None)
         rows, ends, used = _parse(lines, first, separator, following is None)
-        notes = []
+        notes, skipped = [], 0
         if table is None:
             table = _Table(rows, separator, options)
+            skipped = table.layout.start
             rows, ends, notes = (
-                rows[table.layout.start :],
-                ends[table.layout.start :],
+                rows[skipped:],
+                ends[skipped:],
                 table.layout.notes(),
             )
+        if ends and ends[-1] - first >= len(rows) + skipped:
+            rows, ends = table.unswallowed(rows, ends, lines, first)
         chunk = table.chunk(rows, ends, position / size, following is None)
         chunk.notes[:0] = notes
         del rows

@@ -42,6 +42,26 @@ class Encoded(NamedTuple):
     pieces: list[tuple[SparseRows, SparseRows]]  # for each text: rows x words, words x tokens
 
 
+class View(NamedTuple):
+    """The inputs that one network reads: the first dense columns, and a run of the tokens."""
+
+    dense: int
+    first_token: int
+    tokens: int
+
+    def of(self, encoded: Encoded) -> Encoded:
+        dense, sparse, pieces = encoded
+        if self.first_token:
+            sparse, pieces = (
+                replace(sparse, columns=sparse.columns - np.int32(self.first_token)),
+                [],
+            )
+        if self.tokens < sparse.width:
+            sparse = merge([sparse], len(dense), self.tokens)
+            pieces = [(words, replace(by_word, width=self.tokens)) for words, by_word in pieces]
+        return Encoded(np.ascontiguousarray(dense[:, : self.dense]), sparse, pieces)
+
+
 class _Found(NamedTuple):
     keys: Hashes
     rows: NDArray[np.float64]  # how many rows have each
@@ -94,9 +114,9 @@ class Features:
     """Fitted on a sample, and safe to share among threads."""
 
     scaling: Scaling
-    tokens: Hashes  # in order of `Detail`
+    tokens: Hashes  # those of text, then the others in order of `Detail`
     weights: NDArray[np.float32]  # each token's, then that of an unknown piece of a word
-    token_counts: tuple[int, int, int]  # up to BINS, VALUES and PAIRS
+    token_counts: tuple[int, ...]  # of text; then also up to BINS, VALUES and PAIRS
     column_pairs: NDArray[np.int64]  # whose exact values are tokens; a column alone is (i, i)
     dense_size: float
 
@@ -120,40 +140,41 @@ class Features:
             [_found_in_columns(values, *options)]
             for options in zip(pairs, least, sizes, strict=True)
         ]
-        for column, text in enumerate(sample.texts):
-            groups[0] += _found_in_text(text_tokens(text, column))
-        kept = [
-            _commonest(group, share)
-            for group, share in zip(groups, (limit, limit // 8, limit // 2), strict=True)
+        in_text = [
+            found
+            for column, text in enumerate(sample.texts)
+            for found in _found_in_text(text_tokens(text, column))
         ]
-        first, second, third = np.cumsum([len(found.keys) for found in kept]).tolist()
+        groups.insert(0, in_text or [_Found(np.zeros(0, np.uint64), np.zeros(0), np.zeros(0))])
+        limits = limit, limit // 2, limit // 8, limit // 2
+        kept = [_commonest(group, most) for group, most in zip(groups, limits, strict=True)]
         return cls(
             Scaling.fit(sample.numbers, detail >= Detail.BINS),
             np.concatenate([found.keys for found in kept]),
             np.concatenate(
                 [*(found.weights for found in kept), [_rarity(1, len(sample))]], dtype=np.float32
             ),
-            (first, second, third),
+            tuple(np.cumsum([len(found.keys) for found in kept]).tolist()),
             np.concatenate(pairs),
             dense_size,
         )
 
     def extended(self, sample: Records) -> "Features":
-        """Add the words and categories of new rows, after the first ``token_counts[0]``."""
+        """Add the words and categories of new rows, between the old words and categories."""
         new, at = Features.fit(sample, Detail.PLAIN), self.token_counts[0]
         unknown = np.flatnonzero(self._index.find(new.tokens) < 0)
-        first, second, third = (count + len(unknown) for count in self.token_counts)
+        words = int((unknown < new.token_counts[0]).sum())
         return replace(
             self,
             tokens=np.insert(self.tokens, at, new.tokens[unknown]),
             weights=np.insert(self.weights, at, new.weights[unknown]),
-            token_counts=(first, second, third),
+            token_counts=(at + words, *(count + len(unknown) for count in self.token_counts[1:])),
         )
 
-    def widths(self, detail: Detail) -> tuple[int, int]:
-        """How many of the dense and of the sparse columns belong to this level."""
+    def view(self, detail: Detail, reads_text: bool) -> View:
         dense = self.scaling.width if detail >= Detail.BINS else self.scaling.plain_width
-        return dense, self.token_counts[max(detail - 1, 0)]
+        first = 0 if reads_text else self.token_counts[0]
+        return View(dense, first, self.token_counts[max(detail, 1)] - first)
 
     @cached_property
     def _index(self) -> HashIndex:

@@ -12,6 +12,7 @@ from .cells import as_strings
 from .dates import match_date
 from .names import name_key, name_words
 from .numbers import GAPS, TypedNumbers, read_numbers
+from .units import unit_in_name
 
 Kind = Literal["number", "category", "text", "date", "id"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -24,9 +25,13 @@ _TAXONOMY = re.compile(
     r"categor|kategor|taxonom|breadcrumb|department|\b(sub)?(class|type|group|dept|aisle|family)\b"
 )
 _TITLE = re.compile(
-    rf"(({_PRODUCT})?(display)?(title|name|titel|nom|nombre|nome))|.*title|{_PRODUCT}"
+    rf"(({_PRODUCT}|sku)?(display)?(title|name|titel|nom|nombre|nome))|.*title|{_PRODUCT}"
 )
 _PROSE = re.compile(r"\b(description|desc|tags|keywords|body|summary|text)\b")
+_MEASUREMENT = re.compile(
+    r"price|preis|pre[cç][io]|prix|cost|amount|sales|weight|gewicht|peso|poids|length|width|height|"
+    r"depth|size|volume|area|capacity|power|volt|watt|quantity|qty|count|stock|rating|year|\bage\b"
+)
 _DATE = re.compile(r"\b(date|datum|fecha|added|created|updated|modified|launched|released)\b")
 _LINK = re.compile(r"(https?://|www\.|//)\S|\S+\.(jpe?g|png|webp|gif|html?|pdf)$", re.IGNORECASE)
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]")
@@ -43,11 +48,24 @@ def _spaced(name: str) -> str:
 
 
 def names_a_product_id(name: str) -> bool:
-    return bool(re.search(rf"\b({_PRODUCT_ID})\b|\b({_PRODUCT}) ?({_ID}|nummer)$", _spaced(name)))
+    return bool(
+        re.search(
+            rf"(?<!per )\b({_PRODUCT_ID})( ({_ID}))?$|\b({_PRODUCT}) ?({_ID}|nummer)$",
+            _spaced(name),
+        )
+    )
 
 
 def names_a_title(name: str) -> bool:
     return bool(_TITLE.fullmatch(name_key(name)))
+
+
+def names_a_taxonomy(name: str) -> bool:
+    return bool(_TAXONOMY.search(_spaced(name)))
+
+
+def names_a_measurement(name: str) -> bool:
+    return bool(_MEASUREMENT.search(_spaced(name)) or unit_in_name(name))
 
 
 def _names_a_code(name: str) -> bool:
@@ -70,8 +88,9 @@ def _counts_rows(numbers: NDArray[np.float64]) -> bool:
     repeats, middle = len(numbers) - len(values), np.ptp(np.quantile(numbers, [0.1, 0.9])) + 1
     by_chance = min((0.8 * len(numbers)) ** 2 / (2 * middle), len(numbers) / 3)
     ascending = len(values) > max(100, len(numbers) / 5) and np.isin(steps, (0, 1)).mean() > 0.95
-    barcodes = len(values) > 0.9 * len(numbers) and values[0] >= 1e10
-    return bool((by_chance >= 8 and repeats <= by_chance / 8) or ascending or barcodes)
+    same_length = values[0] >= 1e5 and len(f"{values[0]:.0f}") == len(f"{values[-1]:.0f}")
+    serials = len(values) > 0.9 * len(numbers) and (same_length or values[0] >= 1e10)
+    return bool((by_chance >= 8 and repeats <= by_chance / 8) or ascending or serials)
 
 
 def _share(cells: list[str], test: Any) -> float:
@@ -91,7 +110,7 @@ def _is_numeric(column: "pd.Series[Any]") -> bool:
 
 def _kind_of_words(name: str, cells: list[str], variety: int, filled: int) -> Finding:
     category = Finding("category", f"{variety:,} different values")
-    if _TAXONOMY.search(_spaced(name)) or _share(cells, lambda cell: " > " in cell) > 0.5:
+    if names_a_taxonomy(name) or _share(cells, lambda cell: " > " in cell) > 0.5:
         return category
     if names_a_title(name) or _PROSE.search(_spaced(name)):
         return Finding("text", "free text")
@@ -120,7 +139,7 @@ def infer_kind(column: "pd.Series[Any]") -> Finding:
         return Finding("category", "it is empty", useful=False)
     if _share(cells, _LINK.match) > 0.8:
         return Finding("id", "it holds links", useful=False)
-    if names_a_product_id(name) and not _TAXONOMY.search(_spaced(name)):
+    if names_a_product_id(name) and not names_a_taxonomy(name):
         return Finding("id", "an identifier: its name says so", useful=False)
     numeric = is_typed_number or (
         _is_numeric(present.iloc[:: filled // _PROBE + 1]) and _is_numeric(present)
@@ -135,9 +154,13 @@ def infer_kind(column: "pd.Series[Any]") -> Finding:
         finding = Finding("date", "dates as a spreadsheet's serial numbers")
     elif _share(cells, re.compile(r"'?0\d+|'\d+").fullmatch) > 0.02:
         finding = _code_kind(variety, filled, "digits kept as text")
-    elif isinstance(numbers := read_numbers(present), np.ndarray) and _counts_rows(numbers):
+    elif (
+        not names_a_measurement(name)
+        and isinstance(numbers := read_numbers(present), np.ndarray)
+        and _counts_rows(numbers)
+    ):
         finding = Finding("id", "row numbers or serial numbers", useful=False)
-    elif _TAXONOMY.search(_spaced(name)) and not _is_measured(present) and variety < filled / 4:
+    elif names_a_taxonomy(name) and not _is_measured(present) and variety < filled / 4:
         finding = Finding("category", f"a code with {variety:,} values")
     else:
         finding = Finding("number", "numbers")

@@ -4,8 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from . import limits
+from .cells import cell_text
 from .dates import match_date
 from .errors import CatalogError
 from .names import distinct_names, name_key
@@ -75,7 +77,7 @@ def _is_units_row(row: Cells, below: Sequence[Cells]) -> bool:
     return any(numeric) and all(word in UNITS or is_currency(word) for word in bare)
 
 
-def is_totals_row(row: Cells, rows_above: Iterable[Cells]) -> bool:
+def _is_totals_row(row: Cells, rows_above: Iterable[Cells]) -> bool:
     """A row that says "Total", and whose other cells add up their columns."""
     words = [cell.strip() for cell in row if cell.strip() and read_number(cell) is None]
     if len(words) != 1 or not _TOTAL.fullmatch(words[0]):
@@ -88,6 +90,17 @@ def is_totals_row(row: Cells, rows_above: Iterable[Cells]) -> bool:
             if len(above) > 1 and added and abs(total.value - added) <= 1e-3 * abs(added):
                 return True
     return False
+
+
+def rows_before_totals(rows: Sequence[Sequence[Any]]) -> int:
+    """How many rows are left without a last row of totals, and any footnotes below that."""
+    for index in range(len(rows) - 1, max(len(rows) - 5, 0), -1):
+        cells = list(map(cell_text, rows[index]))
+        if _is_totals_row(cells, (list(map(cell_text, row)) for row in rows[:index])):
+            return index
+        if _filled(cells) > 1:
+            break
+    return len(rows)
 
 
 @dataclass(frozen=True)
@@ -117,7 +130,13 @@ def _table_start(rows: Sequence[Cells], width: int) -> int:
         row = rows[index]
         nearly = filled[index] > full / 2 and len(row) >= width - 1 and all(filled[index:first])
         unnamed_index = filled[index] == full - 1 > 0 and not row[0].strip()
-        if unnamed_index or (nearly and not _is_header(rows, first)):
+        has_blank_names = (
+            index == first - 1
+            and filled[index] > 1
+            and len(row) == width
+            and _is_header(rows, index)
+        )
+        if unnamed_index or ((nearly or has_blank_names) and not _is_header(rows, first)):
             return index
     return first if first < _MOST_TITLE_ROWS else next(i for i, n in enumerate(filled) if n)
 

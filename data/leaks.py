@@ -1,22 +1,36 @@
 """Columns that give the label away, and so would inflate a score."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from ..backend.hashing import Hashes, combine
+from .cells import as_strings, code_hashes
+from .dates import read_dates
+from .kinds import Kind, names_a_measurement, names_a_taxonomy
+from .names import name_key
+from .numbers import GAPS, read_numbers
 
 AGREEMENT = 0.99
+_AGREEMENT_IF_NAMED = 0.95  # a column called "subcategory" needs less proof
+_SUSPICIOUS = 0.9
 _BRAND = re.compile(
     "brand|vendor|manufacturer|maker|supplier|seller|marke|marca|marque", re.IGNORECASE
 )
+_PLACEHOLDERS = [*GAPS, "other", "others", "unknown", "misc", "uncategorized", "tbd"]
 
 
-def determines(clues: NDArray[Any], answers: NDArray[Any]) -> bool:
-    """Whether each product's answer follows from the other products that share its clue."""
+class Leak(NamedTuple):
+    reason: str
+    is_certain: bool = True
+
+
+def agreement(clues: NDArray[Any], answers: NDArray[Any]) -> float:
+    """How far beyond chance each product's answer follows from the others that share its clue."""
     clue, answer = pd.factorize(clues)[0], pd.factorize(answers)[0]
     pair, pairs = pd.factorize(clue * (answer.max() + 1) + answer)
     alike, owner = np.bincount(pair), pairs // (answer.max() + 1)
@@ -25,39 +39,74 @@ def determines(clues: NDArray[Any], answers: NDArray[Any]) -> bool:
     leaders = np.bincount(owner, alike == commonest[owner])
     testable = np.bincount(clue)[clue] > 1
     if testable.sum() < max(8, len(clue) / 2):
-        return False
+        return 0.0
     right = (alike[pair] == commonest[clue]) & (leaders[clue] == 1)
     chance = np.bincount(answer[testable]).max() / testable.sum()
-    # A few exceptions to one common answer are too little to go on.
-    enough = (1 - chance) * testable.sum() >= 3.5
-    return bool(enough and right[testable].mean() - chance >= AGREEMENT * (1 - chance))
+    if (1 - chance) * testable.sum() < 3.5:
+        return 0.0  # a few exceptions to one common answer are too little to go on
+    return float((right[testable].mean() - chance) / (1 - chance))
 
 
-def restatement(
-    name: str, values: Hashes, labels: NDArray[np.int64], products: Hashes, is_number: bool
-) -> str | None:
-    """How a column restates the label, if it does. Each product counts once."""
-    repeated = pd.Series(combine(products, values, 0)).duplicated().to_numpy()
-    counted = (values != 0) & ~repeated
+def _restatement(
+    cells: "pd.Series[Any]", labels: NDArray[np.int64], products: Hashes, any_level: bool
+) -> Leak | None:
+    values = code_hashes(as_strings(cells))
+    is_gap = np.isin(values, code_hashes(pa.array(_PLACEHOLDERS, pa.large_string())))
+    if len(pd.unique(values[~is_gap])) < 2:  # then the placeholder is one of its two values
+        is_gap = values == 0
+    counted = ~is_gap & ~pd.Series(combine(products, values, 0)).duplicated().to_numpy()
     if not counted.any():
         return None
-    values, labels = values[counted], labels[counted]
-    finer, coarser = determines(values, labels), determines(labels, values)
-    if finer and coarser:
-        return "it restates the label"
-    # A brand or a measurement may well keep to one class; it is known before the class is.
-    if is_number or _BRAND.search(name):
-        return None
-    if finer or coarser:
-        return f"it restates the label, at a {'finer' if finer else 'coarser'} level"
+    finer, coarser = (
+        agreement(values[counted], labels[counted]),
+        agreement(labels[counted], values[counted]),
+    )
+    enough = _AGREEMENT_IF_NAMED if names_a_taxonomy(str(cells.name)) else AGREEMENT
+    if min(finer, coarser) >= enough:
+        return Leak("it restates the label")
+    if any_level and max(finer, coarser) >= enough:
+        return Leak(
+            f"it restates the label, at a {'finer' if finer > coarser else 'coarser'} level"
+        )
+    if any_level and finer >= _SUSPICIOUS and counted.sum() >= 50:
+        return Leak(
+            "it nearly gives the label away; if new products will lack it, ignore it", False
+        )
     return None
 
 
-def follows_entry_order(days: NDArray[np.float64], labels: NDArray[np.int64]) -> bool:
-    """Whether the classes were entered one after another, so that a date acts as a row number."""
+def _follows_entry_order(days: NDArray[np.float64], labels: NDArray[np.int64]) -> bool:
     known = ~np.isnan(days)
     days, labels = days[known], labels[known]
     # Labels that share a date are put in no particular order, whatever the file's.
     order = np.lexsort((np.random.default_rng(0).random(len(days)), days))
     changes, classes = np.count_nonzero(np.diff(labels[order])), len(np.unique(labels))
     return bool(len(days) >= 10 * classes and changes < 2 * classes + len(days) / 200)
+
+
+def find_leak(
+    cells: "pd.Series[Any]", kind: Kind, labels: NDArray[np.int64], products: Hashes
+) -> Leak | None:
+    """Each product counts once. Titles, brands and measurements are known before the class is."""
+    name = str(cells.name)
+    if kind == "date":
+        dates = read_dates(cells)
+        in_turn = _follows_entry_order(dates.values(dates.proven_order()), labels)
+        return (
+            Leak("the classes were entered in turn, so it acts as a row number")
+            if in_turn
+            else None
+        )
+    any_level = names_a_taxonomy(name) or not _BRAND.search(name)
+    if kind == "text" and name_key(name).removeprefix("product") in ("", "title", "name"):
+        return None
+    if kind == "number":
+        numbers = None if names_a_measurement(name) else read_numbers(cells)
+        if not isinstance(numbers, np.ndarray) or (numbers % 1 > 0).any():
+            return None
+        any_level = not (numbers < 100).any()  # small counts may well keep to one class
+    if kind != "category" and len(as_strings(cells).unique()) > max(
+        len(cells) / 10, labels.max() + 2
+    ):
+        return None
+    return _restatement(cells, labels, products, any_level)

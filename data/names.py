@@ -37,6 +37,10 @@ def distinct_names(header: Iterable[object]) -> list[str]:
     return names
 
 
+def quoted(names: Sequence[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names[:12]) + (", ..." if len(names) > 12 else "")
+
+
 def find_column(names: Sequence[str], wanted: str, option: str, where: str = "The table") -> str:
     """The column called ``wanted``, or at that position, counted from 1."""
     by_key = {name_key(name): name for name in names}
@@ -45,6 +49,5 @@ def find_column(names: Sequence[str], wanted: str, option: str, where: str = "Th
     if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
         return names[int(wanted) - 1]
     close = difflib.get_close_matches(name_key(wanted), by_key, n=1)
-    listed = ", ".join(f'"{name}"' for name in names[:12]) + (", ..." if len(names) > 12 else "")
-    hint = f'Did you mean "{by_key[close[0]]}"?' if close else f"Its columns are {listed}."
+    hint = f'Did you mean "{by_key[close[0]]}"?' if close else f"Its columns are {quoted(names)}."
     raise CatalogError(f'{where} has no column "{wanted}". {hint} Name it with {option}.')

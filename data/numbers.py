@@ -81,6 +81,8 @@ def read_number(cell: str) -> Reading | None:
         if match["exponent"] and reading.value < 1e15
         else reading.value
     )
+    if match["times"] and (unit is None or unit.measures not in ("mass", "volume", "count")):
+        return None  # 2x200 g is a multipack, but 20x30 cm is a size
     value *= int(match["times"] or 1) * (-1 if negative else 1)
     # No price in these currencies has three decimals.
     mark = "." if reading.doubtful == "," and before in ("$", "£", "₹", "¥", "rs") else reading.mark
@@ -114,9 +116,12 @@ class TypedNumbers:
     def proven_mark(self) -> str:
         """The decimal mark that the column shows by itself, if it does."""
         readings = [reading for reading in self.readings if reading]
-        if proofs := Counter(reading.mark for reading in readings if reading.mark):
-            return proofs.most_common(1)[0][0]
-        # Three decimals in every marked cell, yet none in the cells below 1,000: grouping.
+        proofs = Counter(reading.mark for reading in readings if reading.mark)
+        return next((mark for mark, _ in proofs.most_common(1)), "")
+
+    def likely_mark(self) -> str:
+        """Three decimals in every marked cell, yet none in those below 1,000, suggests grouping."""
+        readings = [reading for reading in self.readings if reading]
         doubtful = [reading.doubtful for reading in readings if reading.doubtful]
         bare = [abs(reading.value) for reading in readings if not reading.doubtful]
         if len(doubtful) >= 3 and len(set(doubtful)) == 1 and 100 <= max(bare, default=0) < 1000:
@@ -135,6 +140,9 @@ class TypedNumbers:
             if reading and reading.unit:
                 found[reading.unit] += count
         return found
+
+    def commonest_unit(self) -> Unit | None:
+        return next((unit for unit, _ in self.units().most_common(1)), None)
 
     def values(self, mark: str, bare: Unit | None, size: float) -> NDArray[np.float64]:
         """Numbers in units of ``size``. A cell with no unit of its own is in ``bare``."""
@@ -170,12 +178,17 @@ def _plain_numbers(strings: Strings) -> NDArray[np.float64] | None:
     return numbers.to_numpy(zero_copy_only=False)  # type: ignore[no-any-return]
 
 
+def _unmistakable(cell: Any) -> Any:
+    """A true number among cells of text must not be read by their convention."""
+    return f"{cell}0" if isinstance(cell, float) and _EITHER.fullmatch(str(abs(cell))) else cell
+
+
 def read_numbers(column: "pd.Series[Any]") -> NDArray[np.float64] | TypedNumbers:
     """The numbers themselves where the column is plain, with NaN for a gap."""
     if column.dtype.kind in "iuf":
         numbers = column.to_numpy(np.float64, na_value=np.nan)
     else:
-        strings = as_strings(column)
+        strings = as_strings(column.map(_unmistakable) if column.dtype == object else column)
         plain = _plain_numbers(strings)
         if plain is None:
             cells, which = distinct(strings)

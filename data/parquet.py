@@ -14,8 +14,15 @@ from .names import distinct_names
 
 
 def _keep_exact(kind: pa.DataType) -> "pd.ArrowDtype | None":
-    # NumPy would turn whole numbers with a gap among them into floats.
-    return pd.ArrowDtype(kind) if pa.types.is_integer(kind) or pa.types.is_boolean(kind) else None
+    """NumPy has no gaps among whole numbers, and no decimals, days or nested values."""
+    fits_numpy = (
+        pa.types.is_floating,
+        pa.types.is_timestamp,
+        pa.types.is_string,
+        pa.types.is_large_string,
+        pa.types.is_dictionary,
+    )
+    return None if any(test(kind) for test in fits_numpy) else pd.ArrowDtype(kind)
 
 
 def read_parquet(path: Path, options: ReadOptions) -> Iterator[Chunk]:

@@ -3,17 +3,39 @@
 import warnings
 from collections.abc import Mapping
 from os import PathLike
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from . import spellings
 from .chunks import ReadOptions
 from .errors import CatalogWarning
-from .kinds import Kind, infer_kind
+from .kinds import infer_kind, names_a_measurement, names_a_taxonomy
+from .names import name_key, quoted
 from .numbers import TypedNumbers
-from .schema import Column, read_values
+from .schema import Column, Read, read_values
 from .selection import chosen_kinds
 from .source import Source, naming
+
+
+def _loses_meaning(cells: "pd.Series[Any]", read: Read, values: NDArray[np.float64]) -> bool:
+    name, is_fraction = str(cells.name), values % 1 > 0
+    if isinstance(read, TypedNumbers) and len({unit.measures for unit in read.units()}) > 1:
+        return True  # as one number, 2 kg and 2 pieces would be the same
+    if cells.dtype.kind in "iuf" or names_a_measurement(name):
+        return False
+    if names_a_taxonomy(name) or name_key(name) in ("label", "target"):
+        return isinstance(read, TypedNumbers) or bool(is_fraction.any())
+    if isinstance(read, TypedNumbers):
+        return False
+    # Sections 1.1 and 1.10 are not one number.
+    return (
+        len(pd.unique(values[is_fraction]))
+        < cells[is_fraction].astype("str").str.strip().nunique()
+        <= len(cells) / 4
+    )
 
 
 def read_catalog(
@@ -42,25 +64,30 @@ def read_catalog(
     """
     source = Source(path, ReadOptions(encoding, header, sheet, decimal, date_order))
     table, conventions = source.read(), source.conventions()
+    notes, remarks = {}, list(source.notes)
     with naming(source.path):
         chosen = chosen_kinds(list(table.columns), types)
-        kinds: dict[str, Kind] = {
-            name: chosen.get(name) or infer_kind(table[name]).kind for name in table.columns
-        }
+        kinds = {name: chosen.get(name) or infer_kind(table[name]).kind for name in table.columns}
         cells = {name: table[name] for name in table.columns}
         for name, read in read_values(kinds, cells, conventions).items():
-            if isinstance(read, TypedNumbers) and len({unit.measures for unit in read.units()}) > 1:
-                continue  # as one number, 2 kg and 2 pieces would be the same
             values = Column(name, kinds[name], True, "").values(cells[name], read, conventions)
             if kinds[name] == "date":
                 table[name] = pd.to_datetime(np.round(values * 86400), unit="s")
-            else:
+            elif name in chosen or not _loses_meaning(cells[name], read, values):
                 is_whole = bool((values % 1 == 0).all() and (np.abs(values) < 2**53).all())
                 table[name] = values.astype(np.int64) if is_whole else values
+                notes[name] = spellings.note_on(cells[name], read, values)
+                words = list(filter(None, read.strays())) if isinstance(read, TypedNumbers) else []
+                if words:
+                    remarks.append(
+                        f'In "{name}", these are not numbers, and become gaps: {quoted(words)}.'
+                    )
     for name in table.columns:
         if isinstance(table[name].dtype, pd.StringDtype):
             trimmed = table[name].str.strip()
             table[name] = trimmed.mask(trimmed == "")
-    for note in source.notes:
-        warnings.warn(note, CatalogWarning, stacklevel=2)
+    for remark in remarks:
+        warnings.warn(remark, CatalogWarning, stacklevel=2)
+    if any(notes.values()):
+        table.attrs[spellings.KEY] = {name: note for name, note in notes.items() if note}
     return table.reset_index(drop=True)

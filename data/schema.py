@@ -17,9 +17,10 @@ from .conventions import Conventions
 from .dates import TypedDates, read_dates
 from .errors import CatalogError
 from .kinds import Kind, names_a_title
-from .names import name_key
+from .names import name_key, quoted
 from .numbers import TypedNumbers, read_numbers
 from .records import Records
+from .spellings import as_written, written_unit
 from .units import Unit, unit_in_name
 
 Read = NDArray[np.float64] | TypedNumbers | TypedDates
@@ -36,6 +37,10 @@ class Column:
     unit: Unit | None = None  # the commonest among its cells
     low: float | None = None
     high: float | None = None
+    is_leak: bool = False  # or nearly one, if it is used
+
+    def remark(self) -> str:
+        return f'"{self.name}" is {"used, but" if self.used else "left out:"} {self.reason}.'
 
     def _likelier(
         self, values: NDArray[np.float64], usual: float, other: float, unit: Unit
@@ -52,18 +57,24 @@ class Column:
 
     def _amounts(self, numbers: TypedNumbers, mark: str) -> NDArray[np.float64]:
         """In the unit that the column's name gives, or else in kilograms, litres and so on."""
-        written = next((unit for unit, _ in numbers.units().most_common(1)), None)
+        written = numbers.commonest_unit()
         named = unit_in_name(self.name)
         if named and (written is None or written.measures == named.measures):
             return numbers.values(mark, named, named.size)
         values = numbers.values(mark, written, 1.0)
         if written is None:
             return self._bare_amounts(values, is_text=True)
-        if self.unit or self.low is None:
+        return self._from_base_unit(values, written)
+
+    def _from_base_unit(self, values: NDArray[np.float64], written: Unit) -> NDArray[np.float64]:
+        """Trained on bare numbers, 20% is 20 or 0.2, whichever is like them."""
+        if (
+            self.unit
+            or self.low is None
+            or self._likelier(values, 1 / written.size, 1.0, written) == 1
+        ):
             return values
-        # Trained on bare numbers: 20% is 20 or 0.2, whichever is like them.
-        as_written = self._likelier(values, 1 / written.size, 1.0, written) != 1
-        return numbers.values(mark, written, written.size) if as_written else values
+        return (values / written.size).round(9)
 
     def _bare_amounts(self, values: NDArray[np.float64], is_text: bool) -> NDArray[np.float64]:
         """Trained on 500 g, 600 is in grams; but 0.6, as `read_catalog` gives it, is not."""
@@ -79,6 +90,8 @@ class Column:
             return read.values(conventions.order_for(cells, read, self.convention))
         if isinstance(read, TypedNumbers):
             return self._amounts(read, conventions.mark_for(cells, read, self.convention))
+        if (written := written_unit(cells)) and not unit_in_name(self.name):
+            return self._from_base_unit(read, written)
         return self._bare_amounts(read, _is_text(cells))
 
     def parse(self, cells: "pd.Series[Any]", conventions: Conventions) -> NDArray[np.float64]:
@@ -86,7 +99,7 @@ class Column:
         read = read_values({self.name: self.kind}, {self.name: cells}, conventions)[self.name]
         return self.values(cells, read, conventions)
 
-    def remarks(self, read: Read, values: NDArray[np.float64]) -> list[Hashes]:
+    def clues(self, read: Read, values: NDArray[np.float64]) -> list[Hashes]:
         """What a number leaves out: a date's month and weekday; an odd unit or a stray word."""
         if self.kind == "date":
             days = np.nan_to_num(values).astype("datetime64[D]")
@@ -142,7 +155,7 @@ class Schema:
                     has_commas = any("," in cell for cell in read.cells) or bool(
                         read.doubtful_cells()
                     )
-                    unit = next((unit for unit, _ in read.units().most_common(1)), None)
+                    unit = read.commonest_unit()
                     mark = conventions.mark_for(series, read) if has_commas else ""
                     column = replace(column, convention=mark, unit=unit)
                 values = column.values(series, read, conventions)
@@ -181,9 +194,10 @@ class Schema:
     def cells(self, table: pd.DataFrame) -> dict[str, "pd.Series[Any]"]:
         present = {name_key(name): name for name in reversed(table.columns.tolist())}
         if missing := [column.name for column in self.used if name_key(column.name) not in present]:
-            listed = ", ".join(f'"{name}"' for name in missing)
+            listed, found = quoted(missing), quoted(table.columns.tolist())
             raise CatalogError(
-                f"The model needs the column(s) {listed}. Add them, or train without them."
+                f"The model needs the column(s) {listed}, but the columns here are {found}. Add or "
+                "rename them."
             )
         return {column.name: table[present[name_key(column.name)]] for column in self.used}
 
@@ -200,12 +214,12 @@ class Schema:
         numbers, codes, texts = [], [], []
         for column in self.used:
             if column.kind == "text":
-                texts.append(plain_text(as_strings(cells[column.name])))
+                texts.append(plain_text(as_strings(as_written(cells[column.name]))))
             elif column.kind == "category":
-                codes.append(code_hashes(as_strings(cells[column.name])))
+                codes.append(code_hashes(as_strings(as_written(cells[column.name]))))
             else:
                 numbers.append(column.values(cells[column.name], reads[column.name], conventions))
-                codes.extend(column.remarks(reads[column.name], numbers[-1]))
+                codes.extend(column.clues(reads[column.name], numbers[-1]))
         return Records(
             np.array(numbers, np.float64).reshape(len(numbers), len(table)),
             np.array(codes, np.uint64).reshape(len(codes), len(table)),

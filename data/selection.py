@@ -9,15 +9,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..backend.hashing import combine, hash_strings
-from .cells import as_strings, buffers, code_hashes
+from .cells import as_strings, buffers
 from .conventions import Conventions
-from .dates import read_dates
 from .errors import CatalogError
 from .kinds import KINDS, Kind, infer_kind
-from .leaks import follows_entry_order, restatement
+from .leaks import find_leak
 from .names import find_column, name_key
-from .numbers import read_numbers
-from .products import ProductKey, find_product_key
+from .products import ProductKey, find_product_key, with_identifier, with_variants
 from .schema import Column, Schema
 
 _OWN_OUTPUT = ("predicted", "confidence", "needsreview")
@@ -60,25 +58,6 @@ def chosen_kinds(names: list[str], types: Mapping[str, str] | None) -> dict[str,
             raise CatalogError(f'"{kind}" is not a kind of column. Choose from {", ".join(KINDS)}.')
         chosen[find_column(names, name, "--type")] = kind
     return chosen
-
-
-def _leak(
-    column: Column, table: pd.DataFrame, labels: NDArray[np.int64], products: NDArray[np.uint64]
-) -> str | None:
-    cells = table[column.name]
-    if column.kind == "date":
-        dates = read_dates(cells)
-        if follows_entry_order(dates.values(dates.proven_order()), labels):
-            return "the classes were entered in turn, so it acts as a row number"
-    elif column.kind == "category":
-        return restatement(column.name, code_hashes(as_strings(cells)), labels, products, False)
-    elif column.kind == "number":
-        numbers = read_numbers(cells)
-        # Whole numbers, about one for each class, may be the label's code.
-        few = isinstance(numbers, np.ndarray) and len(pd.unique(numbers)) <= 2 * (labels.max() + 2)
-        if few and not (np.asarray(numbers) % 1 > 0).any():
-            return restatement(column.name, code_hashes(as_strings(cells)), labels, products, True)
-    return None
 
 
 def _cell_hashes(cells: "pd.Series[Any]") -> NDArray[np.uint64]:
@@ -132,9 +111,14 @@ def select_columns(
         if (
             column.used
             and column.name not in forced
-            and (leak := _leak(column, table, labels, products))
+            and (leak := find_leak(table[column.name], column.kind, labels, products))
         ):
-            columns[index] = replace(column, used=False, reason=leak)
-    return Schema.measure(columns, table, conventions), replace(
-        key, identifier=group
-    ) if group else key
+            columns[index] = replace(
+                column, used=not leak.is_certain, reason=leak.reason, is_leak=True
+            )
+    key = (
+        with_identifier(key, group, table, columns)
+        if group
+        else with_variants(key, table, columns, labels)
+    )
+    return Schema.measure(columns, table, conventions), key

@@ -1,15 +1,24 @@
 """Parts of a catalog. A row's side of a split is a hash of its product key and the seed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import pairwise
+from itertools import islice, pairwise
+from typing import Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from . import limits
 from .products import positions
 from .store import Block, Filter, Store
+
+Result = TypeVar("Result")
+_FEW_ROWS = 20
+
+
+class Condition(Protocol):
+    def keeps(self, block: Block) -> NDArray[np.bool_]: ...
 
 
 @dataclass(frozen=True)
@@ -32,30 +41,47 @@ class Cut:
 
 @dataclass(frozen=True)
 class Outside:
-    cuts: tuple["Cut | Outside", ...]
+    cuts: tuple[Condition, ...]
 
     def keeps(self, block: Block) -> NDArray[np.bool_]:
         return ~_all_keep(self.cuts, block)
 
 
-def _all_keep(cuts: tuple[Cut | Outside, ...], block: Block) -> NDArray[np.bool_]:
+def _all_keep(cuts: tuple[Condition, ...], block: Block) -> NDArray[np.bool_]:
     kept = np.ones(len(block), np.bool_)
     for cut in cuts:
         kept &= cut.keeps(block)
     return kept
 
 
-def _kept_by(cuts: tuple[Cut | Outside, ...], block: Block) -> Block:
+def _kept_by(cuts: tuple[Condition, ...], block: Block) -> Block:
     return block.take(np.flatnonzero(_all_keep(cuts, block))) if cuts else block
+
+
+def _summary(
+    cuts: tuple[Condition, ...], summarise: Callable[[Block], Result], block: Block
+) -> Result:
+    return summarise(_kept_by(cuts, block))
+
+
+def _count_labels(block: Block) -> NDArray[np.int64]:
+    return np.bincount(block.labels, minlength=2 * limits.CLASSES)  # an update may add classes
+
+
+def _share_of(shares: NDArray[np.float64], block: Block) -> Block:
+    return block.take(np.flatnonzero(positions(block.keys, 0) < shares[block.labels]))
 
 
 @dataclass(frozen=True)
 class Part:
     store: Store
-    cuts: tuple[Cut | Outside, ...] = ()
+    cuts: tuple[Condition, ...] = ()
+
+    def where(self, condition: Condition) -> "Part":
+        return Part(self.store, (*self.cuts, condition))
 
     def without(self, other: "Part") -> "Part":
-        return Part(self.store, (*self.cuts, Outside(other.cuts)))
+        return self.where(Outside(other.cuts))
 
     @property
     def filter(self) -> Filter:
@@ -77,6 +103,31 @@ class Part:
     def __iter__(self) -> Iterator[Block]:
         return map(self.block, range(self.store.blocks))
 
+    def each(self, summarise: Callable[[Block], Result]) -> Iterator[Result]:
+        """A summary of each block, made wherever the block is kept."""
+        if self.store.blocks == 1:
+            return iter([summarise(self.sample)])
+        work = partial(_summary, self.cuts, summarise)
+        return (self.store.read(index, work) for index in range(self.store.blocks))
+
+    @cached_property
+    def _label_counts(self) -> NDArray[np.int64]:
+        return np.asarray(sum(self.each(_count_labels)))
+
+    def class_sizes(self, classes: int) -> NDArray[np.int64]:
+        return self._label_counts[:classes]
+
+    @cached_property
+    def broad_sample(self) -> Block:
+        """The sample, topped up with rows of the classes that it has few of."""
+        in_sample, sizes = _count_labels(self.sample), self._label_counts
+        is_rare = (in_sample < _FEW_ROWS) & (sizes > in_sample)
+        if not is_rare.any():
+            return self.sample
+        wanted = min(_FEW_ROWS, len(self.sample) / is_rare.sum())
+        shares = is_rare * wanted / np.maximum(sizes, 1)
+        return Block.join([self.sample, *islice(self.each(partial(_share_of, shares)), 1, None)])
+
     def collect(self, limit: int) -> Block:
         """All the rows, or about ``limit`` of them if there are more."""
         blocks: list[Block] = []
@@ -96,7 +147,7 @@ class Part:
         ties = len(places) - len(later)
         inner = [later[np.clip(round(s * len(places)) - ties, 0, len(later) - 1)] for s in shares]
         bounds = pairwise([-np.inf, *inner, np.inf])
-        return [Part(self.store, (*self.cuts, Cut(seed, low, high))) for low, high in bounds]
+        return [self.where(Cut(seed, low, high)) for low, high in bounds]
 
     def split(self, share: float, seed: int | None) -> tuple["Part", "Part"]:
         """About ``share`` of the rows, and the rest."""

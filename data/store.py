@@ -5,7 +5,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -60,6 +60,7 @@ class Block:
         return Block(records, *(column.to_numpy().copy() for column in columns[:4]))
 
 
+Result = TypeVar("Result")
 Filter = Callable[[Block], Block]
 
 
@@ -74,9 +75,10 @@ class Store(ABC):
     """Each block is a random sample of the whole, so the order of a file does not matter."""
 
     blocks: int
+    workers = 0  # of a cluster
 
     @abstractmethod
-    def read(self, index: int, keep: Filter) -> Block: ...
+    def read(self, index: int, keep: Callable[[Block], Result]) -> Result: ...
 
 
 class LocalStore(Store):
@@ -111,7 +113,7 @@ class LocalStore(Store):
                 )
                 start += len(hand)
 
-    def read(self, index: int, keep: Filter) -> Block:
+    def read(self, index: int, keep: Callable[[Block], Result]) -> Result:
         if self._file is None:
             return keep(self._only)
         batches = []

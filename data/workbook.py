@@ -14,7 +14,7 @@ from . import limits
 from .cells import cell_text
 from .chunks import Chunk, ReadOptions, typed_column
 from .errors import CatalogError
-from .layout import SAMPLE_ROWS, find_layout, is_totals_row
+from .layout import SAMPLE_ROWS, find_layout, rows_before_totals
 
 
 def _check_size(path: Path) -> None:
@@ -71,9 +71,9 @@ def read_workbook(path: Path, options: ReadOptions) -> Iterator[Chunk]:
     head = [[cell_text(cell) for cell in row] for row in rows[:SAMPLE_ROWS]]
     layout = find_layout(head, options.header, options.expected)
     kept = [i for i in range(layout.start, len(rows)) if any(str(cell).strip() for cell in rows[i])]
-    above = (list(map(cell_text, rows[index])) for index in kept[:-1])
-    if kept and is_totals_row(list(map(cell_text, rows[kept[-1]])), above):
-        notes.append(f"Row {kept.pop() + 1} holds totals, and is skipped.")
+    if (count := rows_before_totals([rows[index] for index in kept])) < len(kept):
+        notes.append(f"The totals from row {kept[count] + 1} on are skipped.")
+        kept = kept[:count]
     columns = {}
     for position, name in enumerate(layout.names):
         cells = [_native(rows[index][position]) for index in kept]

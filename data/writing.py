@@ -113,17 +113,20 @@ def _joined(parts: list[Any], between: str) -> Strings:
 
 class _ParquetWriter(TableWriter):
     def _open(self, table: pd.DataFrame) -> None:
-        found = pa.Schema.from_pandas(table, preserve_index=False)
-        # A column that starts with nothing but gaps may hold anything later.
-        self._untyped = [field.name for field in found if pa.types.is_null(field.type)]
-        self._schema = pa.schema(
-            field.with_type(pa.large_string()) if field.name in self._untyped else field
-            for field in found
-        )
+        self._schema = pa.Schema.from_pandas(
+            self._uniform(table), preserve_index=False
+        ).remove_metadata()
         self._file = self.stack.enter_context(pq.ParquetWriter(self.draft, self._schema))
 
+    def _uniform(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A Parquet column has one type, so one that mixes numbers and text becomes text."""
+        mixed = [name for name in table.columns if table[name].dtype == object]
+        return table.assign(
+            **{name: table[name].map(cell_text, na_action="ignore").astype("str") for name in mixed}
+        )
+
     def _append(self, table: pd.DataFrame) -> None:
-        table = table.assign(**{name: table[name].astype("str") for name in self._untyped})
+        table = self._uniform(table)
         try:
             typed = pa.Table.from_pandas(table, preserve_index=False).cast(self._schema)
         except pa.ArrowException as error:

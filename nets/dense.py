@@ -11,6 +11,10 @@ def add_bias(xp: Namespace, outputs: Matrix, bias: Row) -> Matrix:
 
 class Dense(Layer):
     def __init__(self, weight: Array, bias: Array | None) -> None:
+        if bias is not None and bias.shape != weight.shape[1:]:  # compiled loops check no bounds
+            raise ValueError(
+                f"A bias of shape {bias.shape} does not fit weights of shape {weight.shape}."
+            )
         self.weight = Parameter(weight, penalised=True)  # (inputs, units)
         self.bias = None if bias is None else Parameter(bias)  # (units,)
         self.parameters = [self.weight] if self.bias is None else [self.weight, self.bias]

@@ -1,8 +1,9 @@
 """Epochs of stochastic descent: shuffling, watching progress, and stopping."""
 
+import copy
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,13 @@ class History:
     validation_losses: list[float] = field(default_factory=list)
     validation_scores: list[float] = field(default_factory=list)
 
+    def copy(self) -> "History":
+        lists = {name: list(value) for name, value in vars(self).items() if isinstance(value, list)}
+        return replace(self, random=copy.deepcopy(self.random), **lists)  # type: ignore[arg-type]
+
+    def forget_best(self) -> None:
+        self.best, self.stale_epochs = -math.inf, 0
+
     def next_order(self, rows: int) -> NDArray[np.int64]:
         # Shuffling the last order, not a fresh range, is what reproduces scikit-learn's run.
         shuffled = self.random.permutation(rows)
@@ -82,7 +90,10 @@ def descend(
 ) -> int:
     """Train on from ``history``, updating it, and return the number of epochs run."""
     device, flat, state = examples.device, trainer.objective.flat, trainer.optimizers[-1].state
-    if state.keys() == history.optimizer.keys():
+    shapes = (
+        {name: array.shape for name, array in each.items()} for each in (state, history.optimizer)
+    )
+    if next(shapes) == next(shapes):  # else the solver or the biases have changed
         for name, values in history.optimizer.items():
             state[name][...] = device.array(values)
         trainer.steps = history.steps

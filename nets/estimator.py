@@ -124,6 +124,8 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             counts = [inputs.shape[0], labels.shape[0]]
             raise ValueError(f"X and y have inconsistent numbers of samples: {counts}.")
         named = None if classes is None else classes_in(as_labels(classes))
+        if not fresh and (labels.ndim == 2) != self.__dict__.get("_multilabel", False):
+            raise ValueError("y must keep its form: one label for each row, or a matrix of labels.")
         if fresh:
             self.classes_ = classes_in(labels) if named is None else named
         elif named is not None and not np.array_equal(named, self.classes_):
@@ -200,7 +202,11 @@ class LinearClassifier(NetworkClassifier):
     intercept_: NDArray[Any]
 
     def _network(self, device: Device) -> Network:
-        return Network([Dense(device.array(self.coef_.T), device.array(self.intercept_))])
+        return Network([self._layer(device)])
+
+    def _layer(self, device: Device, with_bias: bool = True) -> Dense:
+        bias = np.broadcast_to(self.intercept_, len(self.coef_)).copy()
+        return Dense(device.array(self.coef_.T), device.array(bias) if with_bias else None)
 
     def _precision(self) -> str:
         return "float32" if self.coef_.dtype == np.float32 else "float64"

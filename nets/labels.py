@@ -17,6 +17,7 @@ def as_labels(y: Any, allow_multilabel: bool = False) -> Any:
     if not scipy.sparse.issparse(y):
         y = to_host(y) if is_foreign(y) else np.asarray(y)
     if allow_multilabel and y.ndim == 2 and y.shape[1] > 1:
+        y = np.array(y.tolist()) if y.dtype == object else y
         indicators = scipy.sparse.csr_array(y) if y.dtype.kind in "biuf" else None
         if indicators is None or not np.isin(indicators.data, (0, 1)).all():
             raise ValueError("A multilabel y must hold only 0 and 1.")

@@ -2,6 +2,7 @@
 
 import warnings
 from collections import deque
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -48,31 +49,32 @@ def minimise(objective: Objective, examples: Examples, **options: float) -> tupl
     return int(result.nit), float(result.fun)
 
 
+Rescale = Callable[[Array], Array]
 Memory = deque[tuple[Array, Array, float]]  # recent steps, their changes of gradient, and products
 
 
-def _downhill(gradient: Array, memory: Memory, scales: Array, device: Device) -> Array:
+def _downhill(gradient: Array, memory: Memory, rescale: Rescale, device: Device) -> Array:
     """Minus the gradient, times the inverse of the curvature that the recent steps imply."""
     direction, shares = -gradient, []
     for step, change, product in reversed(memory):
         shares.append(float(device.dot(step, direction)) / product)
         add_scaled(direction, change, -shares[-1])
-    direction *= scales
+    direction = rescale(direction)
     if memory:
         _, change, product = memory[-1]
-        direction *= product / float(device.dot(change, change * scales))
+        direction *= product / float(device.dot(change, rescale(change)))
     for (step, change, product), share in zip(memory, reversed(shares), strict=True):
         add_scaled(direction, step, share - float(device.dot(change, direction)) / product)
     return direction
 
 
 def minimise_convex(
-    objective: Objective, batches: list[Batch], scales: Array, limit: int, tol: float
+    objective: Objective, batches: list[Batch], rescale: Rescale, limit: int, tol: float
 ) -> int:
     """On the device, for a bowl-shaped loss. Returns the iterations.
 
-    ``scales`` is a guess at each parameter's inverse curvature. A good one saves most of the
-    iterations when the inputs differ in size.
+    ``rescale`` multiplies a vector by a guess at the inverse curvature. A good guess saves most
+    of the iterations.
     """
     device, flat, memory = objective.device, objective.flat, Memory(maxlen=_MEMORY)
     xp, loss = device.xp, objective.over_all(batches)
@@ -82,7 +84,7 @@ def minimise_convex(
         if max(float(xp.max(flat.gradients)), -float(xp.min(flat.gradients))) <= tol:
             return iteration
         gradient, before = xp.asarray(flat.gradients, copy=True), loss
-        step = _downhill(gradient, memory, scales, device)
+        step = _downhill(gradient, memory, rescale, device)
         promised = -float(device.dot(step, gradient))
         if not promised > rounding**1.5 * before:
             return iteration

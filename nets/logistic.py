@@ -7,9 +7,8 @@ import numpy as np
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from ..backend import Array, SparseRows
-from .batches import Batch, Examples
-from .dense import Dense
+from .batches import Examples
+from .curvature import inverse_curvature
 from .descent import History, Plan, descend
 from .estimator import LinearClassifier, ProbabilisticClassifier
 from .lbfgs import large_batches, minimise_convex
@@ -102,8 +101,7 @@ class LogisticRegression(LinearClassifier, ProbabilisticClassifier):
             device = examples.device
             if fresh:
                 self._start_at_zero(device.precision)
-            bias = device.array(self.intercept_) if self.fit_intercept else None
-            layer = Dense(device.array(self.coef_.T), bias)
+            layer = self._layer(device, self.fit_intercept)
             total = float(examples.weights.sum())
             objective = Objective(Network([layer]), self._loss(), device, 1 / self.C, 0.0, total)
             self.n_iter_ = np.array([self._solve(objective, examples)])
@@ -113,38 +111,13 @@ class LogisticRegression(LinearClassifier, ProbabilisticClassifier):
             )
         return self
 
-    def _scales(self, batches: list[Batch], objective: Objective) -> Array:
-        """One over the loss's curvature along each parameter, at the start of training."""
-        device, outputs, xp = objective.device, len(self.intercept_), objective.device.xp
-        total, squares, part = (
-            sum(batch.total_weight for batch in batches),
-            0.0,
-            device.empty(self.n_features_in_, 1),
-        )
-        for inputs, _, weights, weight in batches:
-            squared = (
-                inputs.with_values(inputs.values**2)
-                if isinstance(inputs, SparseRows)
-                else xp.square(device.array(inputs))
-            )
-            device.transposed_product(squared, xp.reshape(weights, (-1, 1)), part)
-            squares = squares + part * (weight / total)
-        doubt = 1 / max(outputs, 4)
-        curvature = (
-            doubt * squares
-            + (1 / (self.C * total) + 1e-12)
-            + device.zeros(self.n_features_in_, outputs)
-        )
-        return 1 / xp.concat(
-            [xp.reshape(curvature, (-1,)), device.zeros(outputs * self.fit_intercept) + doubt]
-        )
-
     def _solve(self, objective: Objective, examples: Examples) -> int:
         if self.solver == "lbfgs":
             batches = large_batches(objective, examples)
-            return minimise_convex(
-                objective, batches, self._scales(batches, objective), self.max_iter, self.tol
+            rescale = inverse_curvature(
+                objective.device, batches, len(self.intercept_), self.fit_intercept, 1 / self.C
             )
+            return minimise_convex(objective, batches, rescale, self.max_iter, self.tol)
         flat, device, rate = objective.flat, objective.device, self.learning_rate_init
         adam = self.solver == "adam"
         optimizer = Adam(flat, device, rate) if adam else SGD(flat, device, rate, 0.9, True)
@@ -157,7 +130,7 @@ class LogisticRegression(LinearClassifier, ProbabilisticClassifier):
             plan = Plan(left, min(size, len(examples)), True, rate, self.tol, patience=5)
             if descend(trainer, examples, plan, history) == left:
                 break
-            history.best = -np.inf
+            history.forget_best()
             history.slowdown /= 5 if size >= len(examples) else 1
             size *= 4
         return len(history.losses)

@@ -1,10 +1,9 @@
 """The multilayer perceptron, as a replacement for scikit-learn's."""
 
-import copy
 import math
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -27,6 +26,13 @@ from .network import Network
 from .objective import Objective
 from .prediction import CHUNK_ROWS, decide, scores_in_chunks
 
+_CURVES = (
+    "loss_curve_",
+    "validation_scores_",
+    "validation_loss_curve_",
+    "best_loss_",
+    "best_validation_score_",
+)
 Callback = Callable[[Epoch], bool | None]
 
 
@@ -39,7 +45,7 @@ class Paused:
     planned_steps: int = 0
     problem: int = 0  # a checksum of the data and the objective
     latest: Weights | None = None  # where training stood, if early stopping stepped back
-    published: int = 0  # a checksum of the weights that it stepped back to
+    published: int = 0  # a checksum of the weights that the last fit left
 
 
 def _checksum(arrays: Iterable[NDArray[Any]]) -> int:
@@ -53,6 +59,12 @@ def _signature(examples: Examples) -> list[NDArray[Any]]:
     head, targets = between(examples.inputs, 0, min(len(examples), 64)), examples.targets
     values = head.values if isinstance(head, SparseRows) else examples.device.to_host(head)
     return [values, examples.weights, targets if targets.ndim == 1 else targets.indices]
+
+
+def _labels_vary(targets: Any) -> bool:
+    if targets.ndim == 1:
+        return bool(np.ptp(targets))
+    return not np.isin(targets.sum(axis=0), (0, targets.shape[0])).all()
 
 
 class MLPClassifier(MLPSettings, ProbabilisticClassifier):
@@ -133,7 +145,7 @@ class MLPClassifier(MLPSettings, ProbabilisticClassifier):
                 self._fit_lbfgs(examples)
             else:
                 raise ValueError('lbfgs has no epochs to validate or report. Use solver="adam".')
-            if np.ptp(examples.targets if examples.targets.ndim == 1 else examples.targets.sum(0)):
+            if _labels_vary(examples.targets):
                 warn_if_collapsed(self._answers(self._network(examples.device), examples))
         return self
 
@@ -157,6 +169,8 @@ class MLPClassifier(MLPSettings, ProbabilisticClassifier):
         examples = self._examples(X, y, sample_weight, fresh, classes)
         multilabel, hidden = examples.targets.ndim == 2, self._hidden_sizes()
         if fresh:
+            for name in _CURVES:
+                self.__dict__.pop(name, None)
             self._multilabel = multilabel
             self.n_outputs_ = len(self.classes_) if multilabel or len(self.classes_) > 2 else 1
             self.n_layers_ = len(hidden) + 2
@@ -171,15 +185,12 @@ class MLPClassifier(MLPSettings, ProbabilisticClassifier):
             )
             self._publish(Weights.draw(sizes, self.init, random, *options))
         else:
-            self._paused = copy.deepcopy(self._paused)
+            self._paused = replace(self._paused, history=self._paused.history.copy())
             shape = [coef.shape[1] for coef in self.coefs_[:-1]], bool(self.batch_norms_)
-            if (
-                shape != (hidden, self.batch_norm and bool(hidden))
-                or multilabel != self._multilabel
-            ):
+            if shape != (hidden, self.batch_norm and bool(hidden)):
                 raise ValueError(
-                    "hidden_layer_sizes, batch_norm or the kind of y changed since the last call, "
-                    "so training cannot continue. Fit afresh, with warm_start=False."
+                    "hidden_layer_sizes or batch_norm changed since the last call, so training "
+                    "cannot continue. Fit afresh, with warm_start=False."
                 )
         if self.loss == "log_loss":
             self.out_activation_ = "logistic" if multilabel or self.n_outputs_ == 1 else "softmax"
@@ -198,9 +209,11 @@ class MLPClassifier(MLPSettings, ProbabilisticClassifier):
     def _objective(self, device: Device) -> Objective:
         paused, weights = self._paused, self._weights()
         # Weights that the user has set by hand win over those that training had reached.
-        if paused.latest and paused.published == _checksum(weights.arrays()):
+        if paused.published and paused.published != _checksum(weights.arrays()):
+            paused.history.forget_best()
+        elif paused.latest:
             weights = paused.latest
-        paused.latest = None
+        paused.latest, paused.published = None, 0
         dropout = self.dropout, self._seed() if self.dropout else 0
         network = weights.network(device, self.activation, self.fit_intercept, *dropout)
         return Objective(network, self._loss(), device, self.alpha, self.label_smoothing)
@@ -225,6 +238,8 @@ class MLPClassifier(MLPSettings, ProbabilisticClassifier):
         if self.early_stopping and held is None and not is_partial:
             mask = validation_rows(examples.targets, self.validation_fraction, self._seed())
             examples, held = (examples.subset(np.flatnonzero(side)) for side in (~mask, mask))
+        if held is not None and not (held.weights.any() and examples.weights.any()):
+            raise ValueError("The training or the validation rows all have a weight of zero.")
         plan, objective = self._plan(len(examples), is_partial), self._objective(device)
         if not is_partial:
             steps = self.max_iter * math.ceil(len(examples) / plan.batch_size)
@@ -253,8 +268,9 @@ class MLPClassifier(MLPSettings, ProbabilisticClassifier):
         )
         latest = Weights.copied_from(objective.network, device)
         self._publish(best[0] if plan.watch_validation else latest)
-        if plan.watch_validation:
-            paused.latest, paused.published = latest, _checksum(best[0].arrays())
+        paused.latest = latest if plan.watch_validation else None
+        if not is_partial:
+            paused.published = _checksum(self._weights().arrays())
         self._publish_curves(paused.history, plan.watch_validation)
 
     def _forget_best_if_changed(
@@ -262,14 +278,13 @@ class MLPClassifier(MLPSettings, ProbabilisticClassifier):
     ) -> None:
         """The best score so far means nothing on other rows or under another objective."""
         paused = self._paused
-        if is_partial and not paused.published:
-            return
-        settings = np.array([self.alpha, self.label_smoothing, self.dropout, watch_validation])
+        objective = self.alpha, self.label_smoothing, self.dropout, self.loss, self.activation
+        settings = np.frombuffer(repr((objective, watch_validation)).encode(), np.uint8)
         problem = _checksum([settings, *_signature(examples), *(_signature(held) if held else [])])
         if paused.problem not in (0, problem):
-            paused.history.best, paused.history.stale_epochs = -math.inf, 0
-            paused.history.slowdown = 1.0
-        paused.problem, paused.published = problem, 0
+            paused.history.forget_best()
+            paused.history.slowdown = paused.history.slowdown if is_partial else 1.0
+        paused.problem = problem
 
     def _publish_curves(self, history: History, watch_validation: bool) -> None:
         self.loss_curve_, self.loss_, self.t_ = (

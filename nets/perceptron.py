@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from ..backend import Array, Column, Device, Matrix, Namespace
+from ..backend import Array, Column, Device, Matrix, Namespace, select_device
 from .batches import Examples
 from .estimator import LinearClassifier
 from .prediction import decide
@@ -143,12 +143,14 @@ class Perceptron(LinearClassifier):
 
     def _resume(self, device: Device) -> PerceptronLearner:
         tables = np.zeros((1 + self.average, self.n_features_in_ + 1, len(self.intercept_)))
-        if self._averaging is None:
-            tables[0, :-1], tables[0, -1] = self.coef_.T, self.intercept_
-        else:
-            tables[:] = self._averaging[: len(tables)]
-        rows_averaged = 0 if self._averaging is None else self._rows_seen
-        return PerceptronLearner(device, device.array(tables), rows_averaged)
+        tables[0, :-1], tables[0, -1] = self.coef_.T, self.intercept_
+        if self._averaging is not None:
+            paused = PerceptronLearner(select_device("cpu"), self._averaging, self._rows_seen)
+            if np.allclose(paused.weights(), tables[0]):  # unless the user has set them since
+                return PerceptronLearner(
+                    device, device.array(self._averaging[: len(tables)].copy()), self._rows_seen
+                )
+        return PerceptronLearner(device, device.array(tables))
 
     def _train(self, examples: Examples, fresh: bool, passes: int) -> None:
         device, rows = examples.device, len(examples)

@@ -126,13 +126,7 @@ def show_profile(profile: Profile) -> None:
 
 
 def remark_on(profile: Profile) -> None:
-    left_out = [c for c in profile.columns if not c.used and c.reason != "it is empty"]
-    remark(
-        [
-            *profile.remarks,
-            *(f'"{column.name}" is left out: {column.reason}.' for column in left_out),
-        ]
-    )
+    remark([*profile.remarks, *profile.column_remarks])
 
 
 def show_findings(findings: Findings) -> None:

@@ -63,7 +63,7 @@ def run(
     from ..data.chunks import ReadOptions
     from .inputs import choices_from, labelled_source, reading
     from .showing import model_json, profile_json, remark_on, show_findings, write_page
-    from .terminal import progress_bar, say, show_json
+    from .terminal import progress_bar, remark, say, show_json
 
     choices = choices_from(ignore, use, types, group, time)
     settings = Settings(model.value, effort.value, precision, choices, device.value, seed)
@@ -88,6 +88,7 @@ def run(
     save(classifier, out)
     checkpoints.clear()
     remark_on(training.prepared.profile)
+    remark(training.remarks)
     write_page(findings, report, f"SmartCart, trained on {file.name}")
     if as_json:
         rule, (result,) = training.model.rule, findings.models.values()

@@ -79,16 +79,19 @@ def test_looking_words_up_once_gives_the_inputs_that_training_saw(classifier, ne
     labeller = classifier.labeller()
     features = labeller.model.ensemble.features
     encoded = features.transform(labeller.records(new_products, Conventions()))
-    flat = encoded._replace(sparse=flattened(encoded, features, Detail.PAIRS).sparse, pieces=[])
+    flat = encoded._replace(sparse=flattened(encoded).sparse, pieces=[])
     np.testing.assert_allclose(
         labeller.scorer.scores(encoded), labeller.scorer.scores(flat), atol=1e-4
     )
 
 
 def test_one_seed_gives_one_catalog_network_on_every_backend(xp, products):
-    part = Prepared.read(TableSource(products[:200]), "category", Choices()).whole
+    prepared = Prepared.read(TableSource(products[:200]), "category", Choices())
+    part = prepared.whole
     course = Course(part, Features.fit(part.sample.records, Detail.VALUES), 6)
-    recipe = replace(menu_for("mlp", "balanced", True)[0][0], hidden=(8,), steps=20)
+    recipe = replace(
+        menu_for("mlp", "balanced", prepared.survey.schema)[0][0], hidden=(8,), steps=20
+    )
     expected, actual = (
         Workshop(device, 0).train([Job("job", course, recipe)])[0]
         for device in (select_device("cpu"), xp.device("float32"))
@@ -197,3 +200,53 @@ def test_it_learns_corrections(products):
     model = fit(products, warm_start=True)
     laptops = products[products["title"].str.contains("laptop")].assign(category="Apparel")
     assert accuracy(model.fit(laptops.drop(columns="category"), laptops["category"]), laptops) > 0.9
+
+
+def update(model, table):
+    return model.set_params(warm_start=True).fit(table.drop(columns="category"), table["category"])
+
+
+def test_an_update_is_never_scored_on_rows_that_the_model_had_learnt():
+    old, new = (
+        make_catalog(rows, 6, text=True, noise=0.3, seed=seed)
+        for seed, rows in enumerate([2000, 600])
+    )
+    model = update(fit(old).set_params(precision=0.95), pd.concat([old, new]))
+    assert model.accuracy_ < SyntheticCatalog(6, True, noise=0.3).best_accuracy() + 0.1
+    assert model.label(new)["needs_review"].all()
+
+
+@pytest.mark.parametrize("count", [1, 300])
+def test_a_list_of_errors_does_not_upset_the_confidence(classifier, new_products, count):
+    others = make_catalog(4000, 6, text=True, seed=5)
+    errors = others[classifier.predict(others) != others["category"]][:count]
+    with pytest.warns(CatalogWarning, match="earlier model's"):
+        model = update(pickle.loads(pickle.dumps(classifier)), errors)
+    assert model.label(new_products)["confidence"].mean() == pytest.approx(
+        accuracy(model, new_products), abs=0.1
+    )
+
+
+def test_useless_titles_do_not_hide_a_telling_column():
+    random = np.random.default_rng(0)
+    kinds = random.integers(0, 12, 900)
+    titles = [
+        " ".join("".join(random.choice(list("abcdefghij"), 5)) for _ in range(3)) for _ in kinds
+    ]
+    table = pd.DataFrame(
+        {"title": titles, "brand": [f"b{kind}" for kind in kinds], "category": kinds // 3}
+    )
+    assert accuracy(fit(table[:400]), table[400:]) > 0.97
+
+
+def test_streaming_keeps_the_words_of_rare_classes(monkeypatch):
+    monkeypatch.setattr(survey, "SAMPLE_ROWS", 1000)
+    words = ["".join(word) for word in np.random.default_rng(0).choice(list("cjqwxyh"), (40, 7))]
+    rare = pd.DataFrame(
+        {
+            "title": [f"{word} {size}" for word in words for size in range(8)],
+            "category": np.repeat(words, 8),
+        }
+    )
+    model = fit(pd.concat([make_catalog(8000, text=True)[["title", "category"]], rare]))
+    assert (model.predict(pd.DataFrame({"title": words})) == words).mean() > 0.95

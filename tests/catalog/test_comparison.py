@@ -75,7 +75,9 @@ def test_one_split_uses_mcnemars_exact_test_and_discounts_repeats():
     expected = stats.binomtest(30, 44).pvalue
     assert gain_on_one_split(differences, np.arange(244)).p_value == pytest.approx(expected)
     repeated = gain_on_one_split(np.tile(differences, 5), np.tile(np.arange(244), 5))
-    assert repeated.p_value == pytest.approx(expected)
+    assert repeated.p_value == pytest.approx(stats.ttest_1samp(differences, 0).pvalue)
+    one_group = gain_on_one_split(np.repeat([1, -1, 0], [100, 100, 2300]), np.zeros(2500))
+    assert decide(one_group, 0.01, 2500, "it")[0] == "inconclusive"
 
 
 def test_folds_use_the_corrected_t_test():

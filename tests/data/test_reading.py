@@ -128,7 +128,7 @@ def test_a_product_called_total_is_kept(read):
 def test_ragged_rows_are_mended_where_clear_and_otherwise_named(read):
     with pytest.warns(CatalogWarning) as caught:
         table = read(CLEAN + "salt, fine,2.5,A\nshort,3.5\nodd,words,in,the,way\n")
-    assert table.iloc[12].tolist() == ["salt,fine", 2.5, "A"]
+    assert table.iloc[12].tolist() == ["salt, fine", 2.5, "A"]
     assert table.iloc[13, :2].tolist() == ["short", 3.5]
     assert len(table) == 14
     assert any("could not be read: line 16" in str(warning.message) for warning in caught)
@@ -196,3 +196,42 @@ def test_a_workbook_with_a_far_stray_cell_is_refused(tmp_path):
     book.save(tmp_path / "in.xlsx")
     with pytest.raises(CatalogError, match="XFD100000"):
         read_catalog(tmp_path / "in.xlsx")
+
+
+def test_a_stray_quote_and_a_later_inch_mark_swallow_no_rows(read):
+    table = read(CLEAN + '"12 inch boot,1.5,A\nblue tee,2.5,B\ncap 7",3.5,A\n')
+    assert table["title"][12:].tolist() == ['"12 inch boot', "blue tee", 'cap 7"']
+
+
+def test_a_header_with_blank_names_is_still_the_header(read):
+    table = read("title,,,category\n" + BODY.replace(".5,", ".5,x,"))
+    assert (table.columns.tolist(), len(table)) == (
+        ["title", "column_2", "column_3", "category"],
+        12,
+    )
+
+
+def test_a_list_of_titles_keeps_its_commas(read):
+    assert read("title\nboot, size 9\ntee\ncap, wool\ntote, big\n")["title"].tolist() == [
+        "boot, size 9",
+        "tee",
+        "cap, wool",
+        "tote, big",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "labels"), [("category", ["250ml", "1L"]), ("section", ["1.1", "1.10"])]
+)
+def test_labels_that_look_like_numbers_stay_as_written(read, name, labels):
+    assert (
+        read(f"title,{name}\n" + f"a,{labels[0]}\nb,{labels[1]}\n" * 8)[name][:2].tolist() == labels
+    )
+
+
+def test_a_workbooks_own_numbers_are_not_read_by_its_texts_convention(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["title", "weight"], ["a", 1.125], ["b", "1,5 kg"], ["c", "2,25 kg"]]:
+        book.active.append(row)
+    book.save(tmp_path / "in.xlsx")
+    assert read_catalog(tmp_path / "in.xlsx")["weight"].tolist() == [1.125, 1.5, 2.25]

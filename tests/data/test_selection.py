@@ -155,3 +155,44 @@ def test_spellings_that_differ_in_case_or_spaces_are_one_class():
 def test_a_target_that_is_not_a_set_of_classes_is_refused(labels, reason):
     with pytest.raises(CatalogError, match=reason):
         check_target(Counter(labels), "target")
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("Collection_Title", lambda table: table["category"]),
+        ("Warengruppe", lambda table: 100 * (table["ledger"] - 99) + table.index % 5),
+        ("supplier_category", lambda table: table["shelf"]),
+        ("sub", lambda table: table["shelf"].mask(table.index % 3 == 0, "NULL")),
+        ("subcategory", lambda table: table["shelf"].mask(table.index % 50 == 0, "shelf A")),
+        ("MATNR", lambda table: 1000 * table["ledger"] + 7 * table.index),
+    ],
+)
+def test_leaks_in_other_forms(table, name, values):
+    assert name not in used(prepare(table.assign(**{name: values})))
+
+
+def test_names_that_merely_mention_an_identifier_are_features(table):
+    names = {"title": "SKU Name", "weight": "Price per SKU", "colour": "Handle Material"}
+    assert set(names.values()) <= used(prepare(table.rename(columns=names)))
+
+
+@pytest.mark.parametrize(
+    ("endings", "extra"),
+    [
+        (["", " - Petite", " - Tall"], {}),
+        ([" S", " M", " XL"], {}),
+        (
+            ["", " one", " two"],
+            {
+                "SKU": np.arange(3 * ROWS).astype(str),
+                "Parent": [""] * ROWS + [*map(str, range(ROWS))] * 2,
+            },
+        ),
+        (["", " one", " two"], {"description": [f"all about item {n}" for n in range(ROWS)] * 3}),
+    ],
+)
+def test_variants_of_a_product_stay_on_one_side(table, endings, extra):
+    variants = pd.concat([table.assign(title=table["title"] + ending) for ending in endings])
+    held, rest = sides(prepare(variants.assign(**extra)))
+    assert not held & rest

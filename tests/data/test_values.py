@@ -25,6 +25,7 @@ def parse(cells, kind="number", name="amount", **conventions):
         (["1.5e3", "１２", ".5", "approx. 3"], [1500, 12, 0.5, 3]),
         (["950", "1,299", "12,500", "2,000"], [950, 1299, 12500, 2000]),
         (["1.250", "3.413"], [1.25, 3.413]),
+        (["20x30 cm", "32x34"], [np.nan] * 2),
         (["$1,299"], [1299]),
         (
             ["3.5", "n/a", "call us", "", "inf", "#DIV/0!", "1-2", "08.11.2019"],
@@ -52,6 +53,9 @@ def test_an_ambiguous_column_names_the_cell_and_the_option():
         parse(["5", "1,234"])
     with pytest.raises(CatalogError, match="ambiguous"):
         parse(["1.234"], semicolons=True)
+    with pytest.raises(CatalogError, match="ambiguous"):
+        parse(["1.250", "2.500", "3.125", "120"])
+    assert parse(["1.250", "2.500", "3.125", "120"], decimal=".") == [1.25, 2.5, 3.125, 120]
     assert parse(["1,234"], decimal=",") == [1.234]
     assert parse(["1,234"], decimal=".") == [1234]
 

@@ -59,7 +59,7 @@ def test_a_model_trained_anywhere_predicts_on_numpy(xp, problem):
 @pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
 def test_rows_that_stay_on_the_host_give_the_same_model(xp, problem, monkeypatch, estimator, form):
     X, y = problem
-    expected, device = clone(estimator).fit(X, y), xp.device()
+    expected, device = clone(estimator).fit(form(X), y), xp.device()
     monkeypatch.setattr(device, "has_room_for", lambda size: False)
     monkeypatch.setattr("smartcart.nets.estimator.select_device", lambda *_: device)
     actual = clone(estimator).fit(form(X), y)

@@ -108,3 +108,26 @@ def test_the_perceptron(problem, average):
     unbroken = Perceptron(average=average, max_iter=5).fit(*problem)
     np.testing.assert_array_equal(model.partial_fit(*problem).coef_, unbroken.coef_)
     assert model.mistakes_ == unbroken.mistakes_
+
+
+def test_hand_set_weights_are_not_judged_by_the_old_best_score(problem):
+    model = MLPClassifier(**BASE, early_stopping=True, warm_start=True).fit(*problem)
+    model.coefs_ = [-coef for coef in model.coefs_]
+    model.set_params(learning_rate_init=0.002, n_iter_no_change=np.inf, max_iter=60)
+    before = model.score(*problem)
+    assert model.fit(*problem).score(*problem) > before + 0.1
+
+
+def test_the_loss_on_a_few_rows_does_not_cut_a_later_fit_short(problem):
+    X, y = problem
+    model = MLPClassifier(**BASE, warm_start=True, max_iter=40)
+    for _ in range(200):
+        model.partial_fit(X[:10], y[:10], classes=[0, 1, 2])
+    assert model.fit(X, y).n_iter_ == 40
+
+
+def test_weights_of_the_wrong_shape_are_refused(problem):
+    model = MLPClassifier(**BASE, max_iter=2).fit(*problem)
+    model.intercepts_[0] = np.zeros(3)
+    with pytest.raises(ValueError, match="does not fit"):
+        model.predict(problem[0])

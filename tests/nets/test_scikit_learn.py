@@ -7,6 +7,7 @@ import pytest
 import scipy.sparse
 import sklearn.linear_model
 import sklearn.neural_network
+from sklearn.datasets import load_breast_cancer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -121,3 +122,12 @@ def test_in_a_parallel_grid_search_over_a_pipeline(problem, estimator, grid):
     pipeline = make_pipeline(StandardScaler(), estimator)
     grid = {f"{pipeline.steps[-1][0]}__{name}": values for name, values in grid.items()}
     assert GridSearchCV(pipeline, grid, n_jobs=2, cv=2).fit(*problem).best_score_ > 0.55
+
+
+@pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
+def test_logistic_regression_converges_by_default_on_correlated_inputs():
+    X, y = load_breast_cancer(return_X_y=True)
+    exact = sklearn.linear_model.LogisticRegression(solver="newton-cholesky", tol=1e-12).fit(X, y)
+    np.testing.assert_allclose(
+        LogisticRegression().fit(X, y).predict_proba(X), exact.predict_proba(X), atol=1e-4
+    )

@@ -1,10 +1,15 @@
 import subprocess
 import sys
+from datetime import date
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+from smartcart.catalog import load
 from smartcart.data import make_catalog, read_catalog
 
 
@@ -214,3 +219,37 @@ def test_the_tiny_demo_reports_its_collapse_on_many_pixels(shell):
     found = shell.json("demo tiny --data in.csv")
     assert found["collapsed"] == ["tiny"]
     assert found["models"]["small start"]["accuracy"] == 1
+
+
+def test_python_reads_a_new_file_as_the_command_does(shell):
+    rows = np.arange(400)
+    sizes, grams = (
+        np.array(["1L", "500ml", "big", "XL", "tiny", "huge"])[rows % 6],
+        100 + rows * 37 % 1900,
+    )
+    labels = np.char.add(sizes, (grams > 1000).astype(str))
+    pd.DataFrame({"size": sizes, "weight": grams, "category": labels}).to_csv("in.csv", index=False)
+    Path("later.csv").write_text("size,weight\n1L,250 g\n500ml,1750 g\n")
+    shell.ok("train in.csv --out model --use size")
+    shell.ok("predict model later.csv --out out.csv")
+    expected = ["1LFalse", "500mlTrue"]
+    assert pd.read_csv("out.csv")["predicted"].tolist() == expected
+    assert load("model").predict(read_catalog("later.csv")).tolist() == expected
+
+
+def test_nested_and_exact_parquet_values_pass_through(shell, new_products):
+    extra = {
+        "nested": pa.array([{"a": 2**53 + 1}, None]),
+        "pairs": pa.array([[("a", 1)], []], pa.map_(pa.string(), pa.int8())),
+        "cost": pa.array([Decimal("1.10"), None]),
+        "day": pa.array([date(2024, 1, 31), None]),
+    }
+    table = pa.table(new_products[:2].to_dict("list") | extra)
+    pq.write_table(table, "in.parquet")
+    for ending in "csv", "xlsx", "parquet":
+        shell.ok(f"predict shop.smartcart in.parquet --out out.{ending}")
+    assert pq.read_table("out.parquet", columns=table.column_names).to_pylist() == table.to_pylist()
+    assert [column["kind"] for column in shell.json("inspect in.parquet")["columns"][-2:]] == [
+        "number",
+        "date",
+    ]

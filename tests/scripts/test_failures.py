@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 import safetensors.numpy
+from smartcart.catalog import workshop
 from smartcart.data import make_catalog
 
 COMMAND = [sys.executable, "-m", "smartcart.scripts"]
@@ -91,9 +92,12 @@ def test_a_full_disk_or_a_kill_leaves_the_earlier_file(shell, line, name):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
-def test_resuming_reaches_the_same_model(shell, stop):
+def test_resuming_reaches_the_same_model(shell, stop, monkeypatch):
     make_catalog(4000, 12, text=True).to_csv("in.csv", index=False)
+    visits, study = [], workshop.study
+    monkeypatch.setattr(workshop, "study", lambda *given: visits.append(1) or study(*given))
     shell.ok("train in.csv --out unbroken")
+    all_visits = len(visits)
     line = "train in.csv --out broken --checkpoint-every 0"
     with subprocess.Popen(
         [*COMMAND, *line.split()], preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -105,6 +109,7 @@ def test_resuming_reaches_the_same_model(shell, stop):
     assert "--resume" in shell.refusal(line)
     assert "other data or other options" in shell.refusal(f"{line} --resume --seed 1")
     shell.ok("train in.csv --out broken --resume")
+    assert len(visits) - all_visits < all_visits
     assert safetensors_of("broken") == safetensors_of("unbroken")
     assert not Path("broken.checkpoints").exists()
 

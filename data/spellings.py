@@ -1,0 +1,51 @@
+"""How a DataFrame's numbers were written in its file.
+
+`read_catalog` sees one file alone, and may type a column otherwise than a model's training file
+did. It leaves these notes in ``DataFrame.attrs``, so that the model can undo that.
+"""
+
+import json
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .cells import cell_text
+from .numbers import TypedNumbers
+from .units import Unit
+
+KEY = "smartcart"
+_MOST_CELLS = 1000
+
+
+def note_on(cells: "pd.Series[Any]", read: Any, values: NDArray[np.float64]) -> str | None:
+    """One string, because pandas copies ``attrs`` at every step."""
+    unit = read.commonest_unit() if isinstance(read, TypedNumbers) else None
+    firsts = np.flatnonzero(~pd.Series(values).duplicated() & ~np.isnan(values))
+    pairs = (
+        zip(values[firsts].tolist(), cells.iloc[firsts], strict=True)
+        if len(firsts) <= _MOST_CELLS
+        else ()
+    )
+    spellings = [
+        (value, cell_text(cell))
+        for value, cell in pairs
+        if cell_text(cell).strip().removesuffix(".0") != cell_text(value)
+    ]
+    return json.dumps({"unit": unit, "cells": spellings}) if unit or spellings else None
+
+
+def _note(cells: "pd.Series[Any]") -> dict[str, Any]:
+    note = cells.attrs.get(KEY, {}).get(str(cells.name)) if cells.dtype.kind in "iuf" else None
+    return dict(json.loads(note)) if note else {}
+
+
+def as_written(cells: "pd.Series[Any]") -> "pd.Series[Any]":
+    spellings = dict(_note(cells).get("cells", ()))
+    return cells.map(lambda value: spellings.get(value, value)) if spellings else cells
+
+
+def written_unit(cells: "pd.Series[Any]") -> Unit | None:
+    unit = _note(cells).get("unit")
+    return Unit(*unit) if unit else None
