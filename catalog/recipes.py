@@ -87,12 +87,12 @@ _NUMBERS: dict[str, Menu] = {
     "fast": [[_QUICK]],
     "balanced": [[_SMOOTH, _BRIEF], [_LONGER, _SHORT_MEMORY], [_DEEP, _MEMORY]],
     "best": [
-        [replace(recipe, copies=4) for recipe in (_SMOOTH, _BRIEF, _LONGER)]
-        + [
-            replace(_BRIEF, hidden=(256, 256), steps=600, rate=1e-3, dropout=0.4, copies=4),
-            replace(_DEEP, hidden=(512, 512), steps=4000, rate=6e-3, dropout=0.25, copies=2),
-            replace(_MEMORY, hidden=(1024,), steps=3500, input_dropout=0.8, copies=2),
-        ]
+        [replace(_SMOOTH, copies=6), replace(_BRIEF, copies=6)],
+        [replace(_LONGER, copies=4), replace(_SHORT_MEMORY, copies=4)],
+        [
+            replace(_DEEP, steps=3000, copies=4),
+            replace(_MEMORY, steps=3200, input_dropout=0.8, copies=4),
+        ],
     ],
 }
 _WITH_TEXT: dict[str, Menu] = {

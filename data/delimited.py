@@ -1,98 +1,25 @@
-"""CSV and its relatives."""
+"""CSV and its relatives, as tables."""
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
 from . import limits
+from .cells import buffers
 from .chunks import Chunk, ReadOptions, text_column
-from .errors import CatalogError
-from .kinds import names_a_title
+from .csv_lines import Rows, find_separator, pads_separators, parse_lines, split_loosely
 from .layout import SAMPLE_ROWS, Layout, Profile, find_layout, mend, profiles, rows_before_totals
 from .streams import line_blocks
 
-Rows = list[list[str]]
 _BREAK = re.compile(r"\r\n?|\n")
-
-
-def _find_separator(lines: list[str]) -> str:
-    """The one that splits the most rows into the same number of cells."""
-
-    def agreement(separator: str) -> int:
-        rows = islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), SAMPLE_ROWS)
-        widths: Counter[int] = Counter()
-        with suppress(csv.Error):  # the real reading names the line
-            widths.update(len(row) for row in rows if "".join(row).strip())
-        commonest = max((count for width, count in widths.items() if width > 1), default=0)
-        return commonest if 3 * commonest > widths[1] else 0
-
-    bare = sum(
-        not any(mark in line for mark in "\t;,|") for line in lines[1:SAMPLE_ROWS] if line.strip()
-    )
-    if lines and names_a_title(lines[0]) and bare:
-        return "\t"  # a list of titles, whose commas are their own
-    scores = {separator: agreement(separator) for separator in "\t;,|"}
-    return max(scores, key=scores.__getitem__) if any(scores.values()) else ","
-
-
-def _pads_separators(lines: list[str], separator: str) -> bool:
-    """Whether a space after a separator is layout, and not part of the cell."""
-    text = "".join(lines[:SAMPLE_ROWS])
-    return text.count(separator + " ") > 0.9 * text.count(separator) or f'{separator} "' in text
-
-
-def _split_loosely(line: str, separator: str) -> list[str]:
-    """Split a line whose quotes do not pair up, keeping the stray ones as text."""
-    mark = re.escape(separator)
-    cells = re.findall(
-        rf' *"((?:[^"]|"(?! *{mark}))*)" *{mark}|([^{mark}]*){mark}',
-        line.rstrip("\r\n") + separator,
-    )
-    return [bare or quoted.replace('""', '"') for quoted, bare in cells]
-
-
-def _parse(
-    lines: list[str], first: int, separator: str, is_last: bool
-) -> tuple[Rows, list[int], int]:
-    """The rows, the line on which each ends, and how many of ``lines`` they used."""
-    rows: Rows = []
-    ends: list[int] = []
-    used, padded = 0, _pads_separators(lines, separator)
-    while used < len(lines):
-        remaining = map(lines.__getitem__, range(used, len(lines)))
-        reader = csv.reader(remaining, delimiter=separator, skipinitialspace=padded, strict=True)
-        before, base = len(rows), first + used - 1
-        try:
-            for row in reader:
-                rows.append(row)
-                ends.append(base + reader.line_num)
-        except csv.Error as error:
-            used = ends[-1] - first + 1 if len(rows) > before else used
-            if "end of data" in str(error) and not is_last:
-                break  # a quoted cell runs on into the next block
-            row = _split_loosely(lines[used], separator)
-            if max(map(len, row)) > limits.CELL_CHARACTERS or _is_one_long_cell(lines, used, error):
-                raise CatalogError(
-                    f"Line {first + used} has a cell over the limit of {limits.CELL_CHARACTERS:,} "
-                    "characters, or a quotation mark that is never closed."
-                ) from error
-            rows.append(row)
-            ends.append(first + used)
-            used += 1
-        else:
-            used = len(lines)
-    return rows, ends, used
-
-
-def _is_one_long_cell(lines: list[str], at: int, error: csv.Error) -> bool:
-    return "field limit" in str(error) and lines[at].count('"') % 2 == 1
 
 
 class _Table:
@@ -127,7 +54,7 @@ class _Table:
         for row, previous, end in zip(rows, [0, *ends], ends, strict=False):
             breaks = sum(len(_BREAK.findall(cell)) for cell in row) if end > previous + 1 else 0
             spanned = lines[end - breaks - first : end + 1 - first] if breaks else []
-            apart = [_split_loosely(line, self.separator) for line in spanned]
+            apart = [split_loosely(line, self.separator) for line in spanned]
             found = apart if self._are_rows(apart, rows) else [row]
             new_rows += found
             new_ends += range(end + 1 - len(found), end + 1)
@@ -152,6 +79,34 @@ class _Table:
             if lines:
                 listed = ", ".join(map(str, lines[:10])) + (", ..." if len(lines) > 10 else "")
                 chunk.notes.append(f"{len(lines)} row(s) {what}: line {listed}.")
+
+    def regular_chunk(self, lines: list[str], first: int, done: float) -> Chunk | None:
+        """Several times quicker, where every line is one whole, ordinary row."""
+        mark, names, header = re.escape(self.separator), self.layout.names, self.layout.header
+        cell, texts = f'("([^"]|"")*"|[^"{mark}]*)', pa.array(lines, pa.large_string())
+        is_regular = (
+            not pads_separators(lines, self.separator)
+            and pc.max(pc.binary_length(texts)).as_py() < limits.CELL_CHARACTERS
+            and pc.all(pc.match_substring_regex(texts, rf"^{cell}({mark}{cell})*[\r\n]*$")).as_py()
+            and not pc.any(pc.match_substring_regex(texts, rf'^[\s\pZ"{mark}]*$')).as_py()
+        )
+        if not is_regular:
+            return None
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.BufferReader(buffers(texts)[1]),
+                pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
+                pyarrow.csv.ParseOptions(delimiter=self.separator),
+                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+            )
+        except pa.ArrowInvalid:  # a ragged row
+            return None
+        if header and pc.any(pc.equal(table.column(0), header[0])).as_py():
+            return None
+        index = pd.Index(first + np.arange(len(lines)), name="line")
+        return Chunk(
+            table.combine_chunks().to_pandas().set_axis(index), done, self.separator, is_last=False
+        )
 
     def chunk(self, rows: Rows, ends: list[int], done: float, is_last: bool) -> Chunk:
         chunk, header = (
@@ -187,27 +142,25 @@ def read_delimited(path: Path, options: ReadOptions) -> Iterator[Chunk]:
     csv.field_size_limit(limits.CELL_CHARACTERS)
     size, blocks = max(path.stat().st_size, 1), line_blocks(path, options.encoding)
     lines, position = next(blocks, ([], 0))
-    first, table = 1, None
+    first = 1
+    table: _Table | None = None
     if declared := re.fullmatch(r'"?sep=(.)"?\s*', lines[0] if lines else ""):
         lines, first = lines[1:], 2
-    separator = declared[1] if declared else _find_separator(lines)
+    separator = declared[1] if declared else find_separator(lines)
     while True:
-        following = next(blocks, None)
-        rows, ends, used = _parse(lines, first, separator, following is None)
-        notes, skipped = [], 0
-        if table is None:
-            table = _Table(rows, separator, options)
-            skipped = table.layout.start
-            rows, ends, notes = (
-                rows[skipped:],
-                ends[skipped:],
-                table.layout.notes(),
-            )
-        if ends and ends[-1] - first >= len(rows) + skipped:
-            rows, ends = table.unswallowed(rows, ends, lines, first)
-        chunk = table.chunk(rows, ends, position / size, following is None)
-        chunk.notes[:0] = notes
-        del rows
+        following, done = next(blocks, None), position / size
+        chunk, used = table and following and table.regular_chunk(lines, first, done), len(lines)
+        if not chunk:
+            rows, ends, used = parse_lines(lines, first, separator, following is None)
+            is_first, table = table is None, table or _Table(rows, separator, options)
+            skipped = table.layout.start * is_first
+            has_long_rows = bool(ends) and ends[-1] - first >= len(rows)
+            rows, ends = rows[skipped:], ends[skipped:]
+            if has_long_rows:
+                rows, ends = table.unswallowed(rows, ends, lines, first)
+            chunk = table.chunk(rows, ends, done, following is None)
+            chunk.notes[:0] = table.layout.notes() * is_first
+            del rows
         yield chunk
         if following is None:
             return

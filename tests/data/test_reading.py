@@ -140,8 +140,12 @@ def test_a_stray_quote_swallows_no_rows(read, title):
     assert (len(table), table["title"][0], table["price"][0]) == (13, title, 1.5)
 
 
+ODDITIES = ["", ",,", "title,price,category", '"12" pizza,1.5,A', "a, b,1.5,A", " NA ,,A", "short"]
+
+
 def test_cells_and_rows_survive_the_edges_of_blocks(read, monkeypatch):
     text = CLEAN + "".join(f'"line\nbreak {n}",{n}.25,A\n' for n in range(100))
+    text += "".join(BODY + f'"quoted, ""twice""",1.5,A\n{oddity}\n' + BODY for oddity in ODDITIES)
     whole = read(text)
     monkeypatch.setattr(streams, "_BLOCK_CHARACTERS", 301)
     pd.testing.assert_frame_equal(read(text), whole)
