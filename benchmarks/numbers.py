@@ -16,7 +16,8 @@ def run(run: Run) -> None:
         "SmartCart",
         "effort best",
         "effort fast",
-        "LightGBM",
+        "LightGBM, stopped on loss",
+        "LightGBM, on errors",
         "CatBoost",
         "scikit-learn MLP",
     )
@@ -30,8 +31,9 @@ def run(run: Run) -> None:
         light, cat, plain = (
             outcome(tool, task) for tool in (peers.light_gbm, peers.cat_boost, peers.default_mlp)
         )
-        row(task.name, ours, careful, quick, light, cat, plain)
-        best = max(light.accuracy, cat.accuracy)
+        longer = outcome(partial(peers.light_gbm, stop_on="error"), task)
+        row(task.name, ours, careful, quick, light, longer, cat, plain)
+        best = max(light.accuracy, longer.accuracy, cat.accuracy)
         gains = (
             ours.accuracy - best,
             100 - 100 * (100 - careful.accuracy) / (100 - best),

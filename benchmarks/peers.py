@@ -74,7 +74,7 @@ def fast_text(task: Task, seed: int, characters: bool = False):
     return lambda table: [by_label[labels[0]] for labels in model.predict(lines(table))[0]]
 
 
-def light_gbm(task: Task, seed: int):
+def light_gbm(task: Task, seed: int, stop_on: str = "logloss"):
     import lightgbm
 
     kinds = {name: pd.CategoricalDtype(task.X[name].unique()) for name in task.categories}
@@ -87,12 +87,13 @@ def light_gbm(task: Task, seed: int):
         n_estimators=1000,
         random_state=seed,
         verbose=-1,
+        metric=f"{'multi' if len(names) > 2 else 'binary'}_{stop_on}",
     )
     model.fit(
         X[~held],
         y[~held],
         eval_set=[(X[held], y[held])],
-        callbacks=[lightgbm.early_stopping(30, verbose=False)],
+        callbacks=[lightgbm.early_stopping(30 if stop_on == "logloss" else 100, verbose=False)],
     )
     return lambda table: names[model.predict(table.astype(kinds))]
 

@@ -82,23 +82,27 @@ def precision_rule(
 ) -> ReviewRule:
     """The loosest threshold that meets ``precision`` with 95% confidence.
 
-    Thresholds are tested in a fixed order until one fails, so no correction for many tests
-    is needed (Angelopoulos et al., 2021).
+    Thresholds are tested from strict to loose until one fails, which needs no correction for
+    many tests (Angelopoulos et al., 2021). A few early errors can end that search, so with rows
+    to spare, half the risk is kept for a second start further down.
     """
     product = np.unique(products, return_inverse=True)[1]
-    # Start with rows enough to forgive a few errors, or one early error would end the search.
-    flawless = math.log(_RISK) / math.log(precision)
-    enough = max(flawless, min(3 * flawless, len(right) / 4))
-    best = ReviewRule(NEVER, precision)
+    flawless = math.log(_RISK) / math.log(precision)  # the fewest rows that could pass
+    starts = [max(flawless, min(3 * flawless, len(right) / 4))]
+    if len(right) >= 30 * flawless:
+        starts.append(len(right) / 5)
+    best, risk, share = ReviewRule(NEVER, precision), 0.0, _RISK / len(starts)
     for threshold in _GRID:
         accepted = confidence >= threshold
         count, repeats = int(accepted.sum()), np.bincount(product[accepted])
         # Repeats of a product are right or wrong together, so they count for less (Kish).
         effective = count**2 // max(int(repeats @ repeats), 1)
-        if effective < enough and not best.is_reachable:
-            continue
-        errors = math.ceil((~right[accepted]).sum() * effective / count)
-        if bdtr(errors, effective, 1 - precision) > _RISK:
-            break
-        best = ReviewRule(float(threshold), precision, count / len(right))
+        while starts and effective >= starts[0]:
+            risk, starts = risk + share, starts[1:]
+        if risk:
+            errors = math.ceil((~right[accepted]).sum() * effective / count)
+            if bdtr(errors, effective, 1 - precision) <= risk:
+                best = ReviewRule(float(threshold), precision, count / len(right))
+            else:
+                risk = 0.0
     return best

@@ -56,8 +56,8 @@ class Recipe:
 Menu = list[list[Recipe]]
 
 _TEXT = Recipe(
-    (256,), Detail.VALUES, 700, least_epochs=4, rate=3e-3, table_rate=0.3, table_patience=30,
-    input_dropout=0.25, dropout=0.4, smoothing=0.05, balance=0.25,
+    (256,), Detail.VALUES, 800, least_epochs=4, rate=3e-3, table_rate=0.25, table_patience=30,
+    input_dropout=0.33, dropout=0.4, smoothing=0.1, balance=0.3,
 )  # fmt: skip
 _SMOOTH = Recipe((128, 128), Detail.PLAIN, 300, dropout=0.1)
 _BRIEF = Recipe(
@@ -96,7 +96,9 @@ _NUMBERS: dict[str, Menu] = {
     ],
 }
 _WITH_TEXT: dict[str, Menu] = {
-    "fast": [[replace(_TEXT, hidden=(128,), steps=400, least_epochs=3, dropout=0.2)]],
+    "fast": [
+        [replace(_TEXT, hidden=(128,), steps=400, least_epochs=3, input_dropout=0.2, dropout=0.2)]
+    ],
     "balanced": [[_TEXT]],
     "best": [
         [

@@ -23,6 +23,11 @@ def test_a_threshold_misses_its_precision_in_at_most_one_run_in_twenty(repeats):
     assert np.median(coverage) > 0.3
 
 
+def test_a_few_errors_at_the_top_do_not_end_the_search():
+    confidence, right = np.linspace(0.999, 0.6, 4000), np.arange(4000) >= 8
+    assert precision_rule(confidence, right, np.arange(4000), 0.95).coverage == 1
+
+
 @pytest.mark.parametrize(("rows", "is_reachable"), [(58, False), (59, True)])
 def test_95_percent_needs_59_rows_without_an_error(rows, is_reachable):
     rule = precision_rule(np.full(rows, 0.99), np.ones(rows, bool), np.arange(rows), 0.95)

@@ -1,7 +1,10 @@
+import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import safetensors
 import safetensors.numpy
@@ -97,3 +100,17 @@ def test_only_fitted_estimators_are_saved(tmp_path):
 
 def test_the_file_holds_no_product_text(path, products):
     assert products["title"][0].lower().encode() not in path.read_bytes().lower()
+
+
+@pytest.mark.parametrize("name", ["catalog", "mlp", "logistic", "perceptron"])
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_models_of_format_1_predict_the_same_and_can_learn_more(name):
+    """These files stand for users' models. Never write them again."""
+    folder = Path(__file__).parent / "format_1"
+    model, table = load(folder / f"{name}.smartcart"), pd.read_csv(folder / "products.csv")
+    X = table[getattr(model, "feature_names_in_", table.columns.drop("category"))]
+    answer = getattr(model, "predict_proba", None) or model.decision_function
+    expected = json.loads((folder / "expected.json").read_text())[name]
+    np.testing.assert_allclose(answer(X), expected, atol=1e-5)
+    model.set_params(warm_start=True).fit(X, table["category"])
+    assert not np.allclose(answer(X), expected, atol=1e-5)
