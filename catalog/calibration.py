@@ -77,6 +77,12 @@ class ReviewRule:
         return self.threshold < NEVER
 
 
+def _effective_rows(products: NDArray[Any]) -> int:
+    """Repeats of a product are right or wrong together, so they count for less (Kish, 1965)."""
+    repeats = np.bincount(products)
+    return len(products) ** 2 // max(int(repeats @ repeats), 1)
+
+
 def precision_rule(
     confidence: NDArray[Any], right: NDArray[np.bool_], products: NDArray[Any], precision: float
 ) -> ReviewRule:
@@ -88,15 +94,12 @@ def precision_rule(
     """
     product = np.unique(products, return_inverse=True)[1]
     flawless = math.log(_RISK) / math.log(precision)  # the fewest rows that could pass
-    starts = [max(flawless, min(3 * flawless, len(right) / 4))]
-    if len(right) >= 30 * flawless:
-        starts.append(len(right) / 5)
+    rows = _effective_rows(product)
+    starts = [max(flawless, min(3 * flawless, rows / 4)), *[rows / 5] * (rows >= 30 * flawless)]
     best, risk, share = ReviewRule(NEVER, precision), 0.0, _RISK / len(starts)
     for threshold in _GRID:
         accepted = confidence >= threshold
-        count, repeats = int(accepted.sum()), np.bincount(product[accepted])
-        # Repeats of a product are right or wrong together, so they count for less (Kish).
-        effective = count**2 // max(int(repeats @ repeats), 1)
+        count, effective = int(accepted.sum()), _effective_rows(product[accepted])
         while starts and effective >= starts[0]:
             risk, starts = risk + share, starts[1:]
         if risk:
