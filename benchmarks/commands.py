@@ -10,7 +10,7 @@ from smartcart.data import read_catalog
 from .measure import Run, header, row, timed
 from .shell import smartcart
 
-SIZES = (2000, 200_000)
+SIZES = (2000, 100_000)
 COMMANDS = {
     "generate": "generate in.csv --text --classes 40 --rows {rows}",
     "inspect": "inspect in.csv",

@@ -1,5 +1,6 @@
 """The other tools, set up as a practitioner would. Each takes a task and returns a predictor."""
 
+import ctypes
 import os
 import tempfile
 from pathlib import Path
@@ -50,6 +51,9 @@ def fast_text(task: Task, seed: int, characters: bool = False):
             text = text + f" {name}=" + table[name].str.replace(r"\s", "_", regex=True)
         return text.tolist()
 
+    # With under ten threads fastText leaves most of its weights unset, and counts on new memory
+    # being zero. Handing freed memory back to the system first keeps that true.
+    getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
     numbers, names = pd.factorize(task.y)
     options = {
         "lr": 0.7,

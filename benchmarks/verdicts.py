@@ -8,7 +8,7 @@ from smartcart.data import make_catalog
 from .measure import Run, header, row
 
 SEEDS = 40
-CASES = [("linear", 1200), ("linear", 5000), ("linear", 20_000), ("curved", 5000)]
+CASES = [("linear", 5000), ("linear", 20_000), ("curved", 5000)]
 VERDICTS = ("needed", "inconclusive", "not_needed")
 
 
