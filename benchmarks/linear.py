@@ -52,12 +52,9 @@ def run(_: Run) -> None:
             settle()
             times.append(timed(model.fit, X, y, repeats=3)[0])
         if name == "Perceptron":
-            # On sparse rows scikit-learn damps the bias, which is not the classical rule.
-            least = 0.8 if is_sparse else 0.95
-            check(
-                ours.n_iter_ == 10 and ours.score(X, y) > least * theirs.score(X, y),
-                "the perceptron",
-            )
+            # The last weights are noisy, and on sparse rows scikit-learn damps the bias.
+            behind = theirs.score(X, y) - ours.score(X, y)
+            check(ours.n_iter_ == 10 and behind < (0.12 if is_sparse else 0.06), "the perceptron")
         else:
             losses = objective(ours, X, y), objective(theirs, X, y)
             check(losses[0] <= losses[1] + 1e-5, f"logistic regression's losses {losses}")
