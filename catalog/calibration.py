@@ -77,10 +77,12 @@ class ReviewRule:
         return self.threshold < NEVER
 
 
-def _effective_rows(products: NDArray[Any]) -> int:
-    """Repeats of a product are right or wrong together, so they count for less (Kish, 1965)."""
+def _trials(products: NDArray[Any], wrong: NDArray[np.bool_]) -> tuple[int, int]:
+    """The products and their errors. Repeats tend to be right or wrong together, so count once."""
     repeats = np.bincount(products)
-    return len(products) ** 2 // max(int(repeats @ repeats), 1)
+    count = int(np.count_nonzero(repeats))
+    by_product, by_row = (wrong / repeats[products]).sum(), wrong.sum() * count / max(len(wrong), 1)
+    return count, math.ceil(max(by_product, by_row) - 1e-9)
 
 
 def precision_rule(
@@ -94,18 +96,17 @@ def precision_rule(
     """
     product = np.unique(products, return_inverse=True)[1]
     flawless = math.log(_RISK) / math.log(precision)  # the fewest rows that could pass
-    rows = _effective_rows(product)
+    rows = int(product.max()) + 1
     starts = [max(flawless, min(3 * flawless, rows / 4)), *[rows / 5] * (rows >= 30 * flawless)]
     best, risk, share = ReviewRule(NEVER, precision), 0.0, _RISK / len(starts)
     for threshold in _GRID:
         accepted = confidence >= threshold
-        count, effective = int(accepted.sum()), _effective_rows(product[accepted])
-        while starts and effective >= starts[0]:
+        count, errors = _trials(product[accepted], ~right[accepted])
+        while starts and count >= starts[0]:
             risk, starts = risk + share, starts[1:]
         if risk:
-            errors = math.ceil((~right[accepted]).sum() * effective / count)
-            if bdtr(errors, effective, 1 - precision) <= risk:
-                best = ReviewRule(float(threshold), precision, count / len(right))
+            if bdtr(errors, count, 1 - precision) <= risk:
+                best = ReviewRule(float(threshold), precision, float(accepted.mean()))
             else:
                 risk = 0.0
     return best
