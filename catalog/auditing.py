@@ -14,9 +14,8 @@ from ..data.chunked import Chunked
 from ..data.chunks import ROWS_A_PART, text_column
 from ..data.look_alikes import name_variants
 from ..data.splits import Part
-from .calibration import fit_confidence
 from .ensemble import Scorer
-from .fitting import train_on
+from .fitting import calibration_on, train_on
 from .predicting import free_names
 from .preparing import Prepared
 from .recipes import menu_for
@@ -41,10 +40,7 @@ def _suspects_in(
     """Places, suggestions, their confidence, and the label's, from a model that never saw them."""
     classes = len(prepared.survey.classes)
     (trained,) = train_on({name: prepared.whole.without(fold)}, choice, classes, workshop)
-    some = fold.collect(SCORES_AT_ONCE // classes)
-    calibration = fit_confidence(
-        Scorer(trained.ensemble, workshop.device).all_scores(some.records), some.labels
-    )
+    calibration = calibration_on(fold, trained.ensemble, workshop)
     scorer, found, step = (
         Scorer(trained.ensemble.calibrated(*calibration), workshop.device),
         [],

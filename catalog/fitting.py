@@ -79,6 +79,14 @@ def answers_for(scorer: Scorer, block: Block) -> Answers:
     return Answers.join(scorer.map(block.records, lambda _, e: Answers.of(scorer.probabilities(e))))
 
 
+def calibration_on(
+    part: Part, ensemble: Ensemble, workshop: Workshop, most_rows: int = SCORES_AT_ONCE
+) -> tuple[float, float]:
+    """The arguments of `Ensemble.calibrated`, fitted on rows that it was not trained on."""
+    block = part.collect(min(most_rows, SCORES_AT_ONCE // ensemble.classes))
+    return fit_confidence(Scorer(ensemble, workshop.device).all_scores(block.records), block.labels)
+
+
 def assess(
     trial: Ensemble,
     final: Candidate,
@@ -88,10 +96,7 @@ def assess(
     workshop: Workshop,
 ) -> Fitted:
     """Score and calibrate with ``trial``, which has never seen the held-out rows."""
-    block = split.scoring.collect(min(MOST_HELD_OUT, SCORES_AT_ONCE // trial.classes))
-    calibration = fit_confidence(
-        Scorer(trial, workshop.device).all_scores(block.records), block.labels
-    )
+    calibration = calibration_on(split.scoring, trial, workshop, MOST_HELD_OUT)
     scorer, block = (
         Scorer(trial.calibrated(*calibration), workshop.device),
         split.scoring.collect(2 * MOST_HELD_OUT),

@@ -10,14 +10,13 @@ from ..backend.threads import in_parallel
 from ..data import CatalogError
 from ..data.splits import Part
 from ..data.store import Block
-from .calibration import fit_confidence
 from .ensemble import Ensemble, Scorer
-from .fitting import MOST_HELD_OUT, answers_for, train_on
+from .fitting import MOST_HELD_OUT, answers_for, calibration_on, train_on
 from .preparing import Prepared
 from .recipes import menu_for
 from .scoring import Answers
 from .trees import Trees
-from .tuning import SCORES_AT_ONCE, TUNING_SHARE, needs_tuning, tune, untuned
+from .tuning import TUNING_SHARE, needs_tuning, tune, untuned
 from .workshop import Workshop
 
 FOLDS = 5
@@ -89,10 +88,7 @@ def try_network(
     else:
         choice = untuned(menu)
         (tried,) = train_on({f"{model}-try": training}, choice, classes, workshop)
-    judged = design.tuning.collect(SCORES_AT_ONCE // classes)
-    calibration = fit_confidence(
-        Scorer(tried.ensemble, workshop.device).all_scores(judged.records), judged.labels
-    )
+    calibration = calibration_on(design.tuning, tried.ensemble, workshop)
     tuning_seconds = time.perf_counter() - started
     advance()
 
