@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -60,7 +61,7 @@ def types(session: nox.Session) -> None:
 @nox.session
 def tests(session: nox.Session) -> None:
     """Every test that needs no GPU."""
-    install(session, "test", extras="[dask]")
+    install(session, "test", *["kernels"] * (sys.platform != "darwin"), extras="[dask]")
     session.run(
         "pytest", "-q", "-n", "auto", "--maxprocesses", "4", "-m", "not gpu", *session.posargs
     )
@@ -100,7 +101,7 @@ def package(session: nox.Session) -> None:
 @nox.session
 def bench(session: nox.Session) -> None:
     """Time SmartCart beside its peers: nox -s bench -- [DATA_FOLDER] [--only NAME ...]."""
-    if "gpu" in session.posargs:
+    if any(argument.startswith("gpu") for argument in session.posargs):
         install(session, "bench", extras=f"[dask,{CUDA}]")
         session.install(f"jax[{CUDA}]")
     else:

@@ -1,17 +1,28 @@
 """Where arrays live and how work runs. Nothing here knows what a neural network is."""
 
 from .device import Device
-from .formulas import Array, Column, Matrix, Namespace, Row, RowSum, fuse
-from .selection import BackendError, device_of, is_foreign, is_gpu_sparse, select_device, to_host
+from .formulas import Array, Column, Matrix, Namespace, Number, Row, RowSum, fuse
+from .selection import (
+    BACKENDS,
+    BackendError,
+    device_of,
+    is_foreign,
+    is_gpu_sparse,
+    select_device,
+    to_host,
+    within_reach,
+)
 from .sparse import SparseRows
 
 __all__ = [
+    "BACKENDS",
     "Array",
     "BackendError",
     "Column",
     "Device",
     "Matrix",
     "Namespace",
+    "Number",
     "Row",
     "RowSum",
     "SparseRows",
@@ -21,4 +32,5 @@ __all__ = [
     "is_gpu_sparse",
     "select_device",
     "to_host",
+    "within_reach",
 ]

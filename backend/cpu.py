@@ -1,6 +1,5 @@
 """The primitives on NumPy, BLAS and Numba."""
 
-from functools import cache
 from typing import Any
 
 import array_api_compat.numpy
@@ -11,14 +10,15 @@ from numpy.typing import NDArray
 from . import cpu_kernels, cpu_sweeps
 from .cpu_loops import specialise
 from .device import Device, Rule
-from .formulas import Array
+from .formulas import Array, Number
 from .sparse import SparseRows
 
-_specialise = cache(specialise)
 _CACHE_LINE = 64
 
 
 class CpuDevice(Device):
+    can_sweep = True
+
     def __init__(self, precision: str) -> None:
         super().__init__(array_api_compat.numpy, "cpu", precision)
         self.threads = cpu_count()
@@ -42,6 +42,12 @@ class CpuDevice(Device):
         start = -padded.ctypes.data % _CACHE_LINE // self._itemsize
         return padded[start : start + size].reshape(shape)
 
+    def holds(self, values: Any) -> bool:
+        return True
+
+    def take(self, rows: Array | SparseRows, picks: Array) -> Array:
+        return rows.take(picks) if isinstance(rows, SparseRows) else rows.take(picks, 0)
+
     def to_host(self, array: Array) -> NDArray[Any]:
         return np.asarray(array)
 
@@ -60,7 +66,7 @@ class CpuDevice(Device):
         else:
             np.matmul(rows.T, matrix, out)
 
-    def dot(self, left: Array, right: Array) -> Array:
+    def dot(self, left: Array, right: Array) -> Number:
         return cpu_kernels.dot(left, right)
 
     def row_max(self, matrix: Array, out: Array) -> None:
@@ -70,10 +76,10 @@ class CpuDevice(Device):
         cpu_kernels.column_sum(matrix, out)
 
     def update_rows(
-        self, rule: Rule, table: Array, state: Array, rows: SparseRows, matrix: Array, rate: float
+        self, rule: Rule, table: Array, state: Array, rows: SparseRows, matrix: Array, rate: Number
     ) -> None:
         by_column = cpu_kernels.transpose(rows.offsets, rows.columns, rows.values, rows.width)
-        update = _specialise(cpu_kernels.update_rows, rule, self.dtype)
+        update = specialise(cpu_kernels.update_rows, rule, self.dtype)
         update(*by_column, matrix, table, state, rate)
 
     def sweep(
@@ -86,15 +92,12 @@ class CpuDevice(Device):
         classes: Array,
         tables: Array,
         clock: int,
-        group: int,
     ) -> int:
-        if group > 1:
-            return super().sweep(rule, rows, labels, rates, order, classes, tables, clock, group)
         if isinstance(rows, SparseRows):
-            sweep = _specialise(cpu_sweeps.sparse_sweep, rule, self.dtype)
+            sweep = specialise(cpu_sweeps.sparse_sweep, rule, self.dtype)
             parts = rows.offsets, rows.columns, rows.values
             return int(sweep(parts, labels, rates, order, classes, tables, clock))
-        sweep = _specialise(cpu_sweeps.dense_sweep, rule, self.dtype)
+        sweep = specialise(cpu_sweeps.dense_sweep, rule, self.dtype)
         transposed = tables.mT.copy()
         changed = sweep(rows, labels, rates, order, classes, transposed, clock)
         tables[...] = transposed.mT

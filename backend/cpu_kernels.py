@@ -110,6 +110,14 @@ def transpose(offsets: Any, columns: Any, values: Any, width: int) -> tuple[Any,
     return present[:count], starts, rows, weights
 
 
+def map_entries(offsets: Any, values: Any, out: Any, numbers: Any) -> None:
+    for row in range(len(offsets) - 1):
+        start = np.uint64(offsets[row])
+        for place in range(offsets[row + 1] - offsets[row]):
+            entry = start + np.uint64(place)
+            out[entry] = formula(xp, values[entry], row, place, *numbers)
+
+
 def update_rows(
     present: Any,
     starts: Any,

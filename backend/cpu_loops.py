@@ -10,7 +10,7 @@ from typing import Any
 from . import cpu_math
 from .jit import inlined, kernel
 
-_ELEMENT = {"matrix": "{}[i, j]", "row": "{}[j]", "column": "{}_i", "float": "{}_", "int": "{}"}
+_ELEMENT = {"matrix": "{}[i, j]", "row": "{}[j]", "column": "{}_i", "float": "{}_", "int": "{}_"}
 
 
 def on_scalars(function: Callable[..., Any], real: type) -> Callable[..., Any]:
@@ -25,6 +25,7 @@ def _digest(filename: str) -> int:
     return zlib.crc32(Path(filename).read_bytes())
 
 
+@cache
 def specialise(
     template: Callable[..., Any], formula: Callable[..., Any], real: type
 ) -> Callable[..., Any]:
@@ -54,6 +55,7 @@ def loop_source(operands: dict[str, str], results: list[str]) -> str:
     lines = [
         f"def loop({', '.join([*operands, *sums])}):",
         *(f"  {name}_ = real({name})" for name, role in operands.items() if role == "float"),
+        *(f"  {name}_ = int({name})" for name, role in operands.items() if role == "int"),
         f"  for i in range({rows}):",
         *(f"    {name}_i = {name}[i]" for name, role in operands.items() if role == "column"),
         *(f"    {name}_i = real(0)" for name in sums),

@@ -22,7 +22,7 @@ def dense_sweep(
             for j in range(width):
                 score += tables[0, output, j] * rows[row, j]
             score += tables[0, output, width]
-            step = formula(xp, score, labels[row] == classes[output], rates[row])
+            step = formula(xp, score, labels[row], classes[output], rates[row])
             if step != 0:
                 any_step = True
                 for table in range(len(tables)):
@@ -56,7 +56,7 @@ def sparse_sweep(
                     scores[output] += value * tables[0, column, output]
         for output in range(len(classes)):
             score = scores[output] + tables[0, -1, output]
-            step = formula(xp, score, labels[row] == classes[output], rates[row])
+            step = formula(xp, score, labels[row], classes[output], rates[row])
             if step != 0:
                 any_step = True
                 for table in range(len(tables)):

@@ -1,13 +1,15 @@
 """The primitives, in plain array API. Each faster device overrides some and must agree."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
 from array_api_compat import to_device
 from numpy.typing import NDArray
 
-from .formulas import Array, Namespace
+from .formulas import Array, Namespace, Number
+from .scan import Scan
 from .sparse import SparseRows
 
 Rule = Callable[..., Any]
@@ -17,7 +19,12 @@ class Device:
     """An array library, a place in it, and a floating-point precision."""
 
     threads = 1  # how many pieces of work are worth running at once
-    sweep_rows = 1  # how many rows a sweep must take together to be quick
+    chunk_rows = (
+        1024  # predicted at once: it bounds memory, and keeps a layer's outputs in the cache
+    )
+    sweep_rows = 1  # how many rows a perceptron must take together to be quick
+    can_sweep = False
+    runs_apart = False  # whether it has its own memory, and works while the host does
 
     def __init__(self, xp: Namespace, place: Any, precision: str) -> None:
         self.xp, self.place, self.precision = xp, place, precision
@@ -29,14 +36,21 @@ class Device:
             return values
         return self.xp.asarray(values, dtype=self.dtype, device=self.place)
 
+    def sparse(self, matrix: Any) -> SparseRows:
+        return SparseRows.from_scipy(matrix, self.precision)
+
+    def holds(self, values: Any) -> bool:
+        """Whether ``values`` can be used here as they are."""
+        return not isinstance(values, np.ndarray)
+
     def has_room_for(self, size: int) -> bool:
         return True
 
     def rows(self, values: Any) -> Array:
-        """Like `array`, but rows that are too many stay on the host, to be sent batch by batch."""
-        if isinstance(values, np.ndarray) and not self.has_room_for(values.nbytes):
-            return np.ascontiguousarray(values, self.precision)
-        return self.array(values)
+        """Like `array`, but rows that are too many stay on the host, to be sent in parts."""
+        if self.holds(values) or self.has_room_for(values.nbytes):
+            return self.array(values)
+        return values
 
     def integers(self, values: Any) -> Array:
         return self.xp.asarray(values, dtype=self.xp.int64, device=self.place)
@@ -47,22 +61,31 @@ class Device:
     def empty(self, *shape: int) -> Array:
         return self.xp.empty(shape, dtype=self.dtype, device=self.place)
 
+    def full(self, size: int, value: float) -> Array:
+        return self.xp.full(size, value, dtype=self.dtype, device=self.place)
+
+    def counters(self, size: int) -> Array:
+        """Zeros in float64, for long sums."""
+        return self.xp.zeros(size, dtype=self.xp.float64, device=self.place)
+
     def to_host(self, array: Array) -> NDArray[Any]:
         if isinstance(array, np.ndarray):
             return array
         host = self.xp.__array_namespace_info__().default_device()
         return np.asarray(to_device(array, host))
 
-    def take(self, matrix: Array, rows: Array) -> Array:
-        return self.xp.take(matrix, rows, axis=0)
+    def own_queue(self) -> AbstractContextManager[None]:
+        """For a thread whose work need not wait for other threads'. It is done on leaving."""
+        return nullcontext()
 
-    def take_rows(
-        self, rows: Array | SparseRows, chosen: NDArray[np.int64], placed: Array
-    ) -> Array:
-        """``chosen`` and ``placed`` are the same row numbers, on the host and here."""
-        if isinstance(rows, np.ndarray):
-            return rows.take(chosen, 0)
-        return rows.take(chosen) if isinstance(rows, SparseRows) else self.take(rows, placed)
+    def scan(self) -> Scan:
+        return Scan()
+
+    def take(self, rows: Array | SparseRows, picks: Array) -> Array:
+        """``rows[picks]``, where both are here."""
+        if isinstance(rows, SparseRows):
+            return rows.take(self.to_host(picks))
+        return self.xp.take(rows, picks, axis=0)
 
     def _operand(self, rows: Array | SparseRows) -> Array:
         return self.array(rows.to_scipy().toarray() if isinstance(rows, SparseRows) else rows)
@@ -75,7 +98,7 @@ class Device:
         """``out = rows.T @ matrix``."""
         out[...] = self._operand(rows).T @ matrix
 
-    def dot(self, left: Array, right: Array) -> Array:
+    def dot(self, left: Array, right: Array) -> Number:
         """The inner product, left on the device so that nothing has to wait for it."""
         return self.xp.astype(self.xp.sum(left * right), self.xp.float64)
 
@@ -86,7 +109,7 @@ class Device:
         out[...] = self.xp.sum(matrix, axis=0)
 
     def update_rows(
-        self, rule: Rule, table: Array, state: Array, rows: SparseRows, matrix: Array, rate: float
+        self, rule: Rule, table: Array, state: Array, rows: SparseRows, matrix: Array, rate: Number
     ) -> None:
         """Subtract a multiple of each row of ``rows.T @ matrix`` from that row of ``table``.
 
@@ -108,29 +131,12 @@ class Device:
         classes: Array,
         tables: Array,
         clock: int,
-        group: int,
     ) -> int:
-        """Correct a linear map ``group`` rows at a time, and count the rows that changed it.
+        """Correct a linear map one row at a time, and count the rows that changed it.
 
         ``tables[0]`` is the map, (inputs + 1, outputs), with its constant term last.
-        ``rule(xp, score, is_label, rate)`` says how much of a row to add to each output's
+        ``rule(xp, score, label, class, rate)`` says how much of a row to add to an output's
         weights. ``tables[1]``, if present, gets the same changes times the number of rows
-        seen before, counting from ``clock``.
+        seen before, counting from ``clock``. Only a device that ``can_sweep`` has this.
         """
-        xp, changed = self.xp, self.integers(0)
-        placed = self.integers(order)
-        change = self.empty(*tables.shape[1:])
-        for start in range(0, len(order), group):
-            stop = min(start + group, len(order))
-            chosen, scores = placed[start:stop], self.empty(stop - start, tables.shape[2])
-            batch = self.take_rows(rows, order[start:stop], chosen)
-            self.product(batch, tables[0, :-1, :], scores)
-            is_label = self.take(labels, chosen)[:, None] == classes
-            steps = rule(xp, scores + tables[0, -1, :], is_label, self.take(rates, chosen)[:, None])
-            self.transposed_product(batch, steps, change[:-1, :])
-            self.column_sum(steps, change[-1, :])
-            tables[0, ...] += change
-            if tables.shape[0] > 1:
-                tables[1, ...] += change * float(clock + start)
-            changed += xp.count_nonzero(xp.any(steps != 0, axis=1))
-        return int(changed)
+        raise NotImplementedError

@@ -5,12 +5,13 @@ from functools import cached_property, update_wrapper
 from typing import Annotated, Any, TypeAlias, get_args
 
 import numpy as np
-from array_api_compat import array_namespace
+from array_api_compat import array_namespace, is_cupy_array
 
 from .cpu_loops import compile_loop
 
 Array: TypeAlias = Any
 Namespace: TypeAlias = Any
+Number: TypeAlias = Any  # a Python number, or an array of no axes, which needs no wait for a device
 
 # A formula's annotations say how each operand lines up with the others.
 Matrix: TypeAlias = Annotated[Array, "matrix"]  # (rows, columns)
@@ -21,6 +22,14 @@ RowSum: TypeAlias = Annotated[Array, "sum"]  # a result that is added up along e
 
 def _role(annotation: Any) -> str:
     return str(annotation.__name__ if annotation in (int, float) else annotation.__metadata__[0])
+
+
+def _lined_up(operand: Any, role: str) -> Any:
+    if role == "column":
+        return operand[:, None]
+    if isinstance(operand, int | float | np.generic):
+        return int(operand) if role == "int" else float(operand)
+    return operand
 
 
 class Formula:
@@ -45,7 +54,11 @@ class Formula:
     def __call__(self, *operands: Any) -> None:
         first = operands[0]
         if type(first) is not np.ndarray:
-            return self.unfused(*operands)
+            if not is_cupy_array(first):
+                return self.unfused(*operands)
+            from .gpu_launch import apply
+
+            return apply(self, operands)
         loop = self._loops.get(first.dtype)
         if loop is None:
             loop = compile_loop(self.function, self.operands, self.results, first.dtype.type)
@@ -57,8 +70,7 @@ class Formula:
         xp = array_namespace(operands[0])
         roles = self.operands.values()
         arguments = [
-            operand[:, None] if role == "column" else float(operand) if role == "float" else operand
-            for operand, role in zip(operands, roles, strict=False)
+            _lined_up(operand, role) for operand, role in zip(operands, roles, strict=False)
         ]
         values = self.function(xp, *arguments)
         values = values if isinstance(values, tuple) else (values,)
@@ -75,7 +87,8 @@ def fuse(function: Callable[..., Any]) -> Formula:
 
     Call the result without ``xp``. The formula's results are written over its first
     operands, except that each `RowSum` goes into an extra vector passed after them.
-    NumPy arrays get one compiled loop; other libraries get a plain call.
+    NumPy arrays get one compiled loop, and CuPy arrays one kernel; other libraries get a plain
+    call. An operand marked ``float`` or ``int`` is a `Number`.
 
     Write real constants as floats (``1.0``): they then take the arrays' precision.
     """

@@ -9,22 +9,27 @@ from numpy.typing import NDArray
 
 from .cpu import CpuDevice
 from .device import Device
+from .formulas import Array
 
 
 class BackendError(RuntimeError):
     """The requested backend cannot run on this machine."""
 
 
+BACKENDS = ("cpu", "gpu", "gpu-tf32")
+_INSTALL = (
+    'Install SmartCart with the extra for your CUDA version: pip install ".[cuda12]" or '
+    'pip install ".[cuda13]".'
+)
 _cpu = cache(CpuDevice)
 
 
-def _gpu(precision: str) -> Device:
+def _gpu(precision: str, tf32: bool = False) -> Device:
     try:
         import cupy
     except ImportError as error:
         raise BackendError(
-            "The GPU backend needs CuPy, which is not installed. Install SmartCart with the extra "
-            'for your CUDA version: pip install ".[cuda12]" or pip install ".[cuda13]".'
+            f"The GPU backend needs CuPy, which is not installed. {_INSTALL}"
         ) from error
     try:
         cupy.cuda.runtime.getDeviceCount()
@@ -33,9 +38,11 @@ def _gpu(precision: str) -> Device:
             f"CuPy is installed but found no working NVIDIA driver or GPU ({error}). "
             "Install the NVIDIA driver, and check that nvidia-smi lists a GPU."
         ) from error
-    from .gpu import GpuDevice
-
-    return GpuDevice(precision)
+    try:
+        from .gpu import GpuDevice
+    except ModuleNotFoundError as error:
+        raise BackendError(f"The GPU backend needs nvmath-python ({error}). {_INSTALL}") from error
+    return GpuDevice(precision, tf32)
 
 
 def is_foreign(values: Any) -> bool:
@@ -57,15 +64,20 @@ def device_of(values: Any, precision: str = "float32") -> Device:
 
 
 def select_device(backend: str | None, like: Any = None, precision: str = "float32") -> Device:
-    """The device for ``backend``: "cpu", "gpu", or None to follow the array ``like``."""
+    """The device for ``backend``: one of `BACKENDS`, or None to follow the array ``like``."""
     if backend is None:
         return device_of(like, precision)
     if backend == "cpu":
         return _cpu(precision)
-    if backend == "gpu":
-        return _gpu(precision)
-    raise ValueError(f'backend must be "cpu", "gpu" or None, not {backend!r}.')
+    if backend in BACKENDS:
+        return _gpu(precision, tf32=backend == "gpu-tf32")
+    raise ValueError(f"backend must be one of {', '.join(BACKENDS)} or None, not {backend!r}.")
 
 
 def to_host(array: Any) -> NDArray[Any]:
     return device_of(array).to_host(array)
+
+
+def within_reach(values: Any, device: Device) -> Array:
+    """``values`` as they are if they belong to the device's library, and otherwise on the host."""
+    return values if is_foreign(values) and device_of(values).xp is device.xp else to_host(values)

@@ -1,12 +1,15 @@
-"""Sparse rows. The array API has no sparse type, so these stay on the host until they are used."""
+"""Sparse rows. The array API has no sparse type, so each device has its own way with these."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import scipy.sparse
 from numpy.typing import DTypeLike, NDArray
 
+from .cpu_kernels import map_entries
+from .cpu_loops import specialise
+from .formulas import Formula
 from .jit import kernel
 
 
@@ -34,11 +37,28 @@ class SparseRows:
     def shape(self) -> tuple[int, int]:
         return len(self.offsets) - 1, self.width
 
+    @property
+    def nbytes(self) -> int:
+        return self.offsets.nbytes + self.columns.nbytes + self.values.nbytes
+
     def to_scipy(self) -> Any:
         return scipy.sparse.csr_array((self.values, self.columns, self.offsets), self.shape)
 
     def with_values(self, values: NDArray[Any]) -> "SparseRows":
-        return SparseRows(self.offsets, self.columns, values, self.width)
+        return replace(self, values=values)
+
+    def mapped(self, formula: Formula, *numbers: float) -> "SparseRows":
+        """With ``formula(value, row, place in the row, *numbers)`` for each entry's value."""
+        real: type = self.values.dtype.type
+        values = np.empty_like(self.values)
+        roles = list(formula.operands.values())[3:]
+        typed = (
+            int(x) if role == "int" else real(x) for x, role in zip(numbers, roles, strict=True)
+        )
+        specialise(map_entries, formula.function, real)(
+            self.offsets, self.values, values, (*typed,)
+        )
+        return self.with_values(values)
 
     def between(self, start: int, stop: int) -> "SparseRows":
         offsets = self.offsets[start : stop + 1]

@@ -1,8 +1,9 @@
 """Independent pieces of work, side by side."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -88,3 +89,31 @@ def in_parallel(
         finally:
             cancelled.set()
             pool.shutdown(cancel_futures=True)
+
+
+def spare_threads(threads: int, users: int) -> int:
+    """How many of ``threads`` each of ``users`` may add to its own."""
+    return 0 if hasattr(_worker, "cancelled") else max(threads // max(users, 1) - 1, 0)
+
+
+def in_order(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Iterator[Result]:
+    """``map(work, items)``, with no more than ``threads`` results in the making."""
+    running: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for item in items:
+            running.append(pool.submit(work, item))
+            if len(running) == threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+
+def one_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """Another thread makes the next item while this one is in use. No item may be None."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item

@@ -9,15 +9,17 @@ from .measure import Run
 
 SUITES = ["steps", "linear", "verdicts", "commands", "scale"]
 NEED_DATA = ["text", "numbers", "confidence", "updating"]
+NEED_GPU = ["gpu_steps", "gpu_text", "gpu_catalogs"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
     parser.add_argument("data", nargs="?", type=Path, help="holds TASK/train.csv and TASK/test.csv")
-    parser.add_argument("--only", nargs="+", choices=[*SUITES, *NEED_DATA, "gpu"])
+    parser.add_argument("--only", nargs="+", choices=[*SUITES, *NEED_DATA, *NEED_GPU, "gpu"])
     parser.add_argument("--seeds", type=int, default=5)
     arguments = parser.parse_args()
     suites = arguments.only or (NEED_DATA if arguments.data else []) + SUITES
+    suites = [each for suite in suites for each in (NEED_GPU if suite == "gpu" else [suite])]
     if arguments.data is None and set(suites) & set(NEED_DATA):
         parser.error(f"{', '.join(NEED_DATA)} need a data folder")
     warnings.simplefilter("ignore")

@@ -41,42 +41,17 @@ def fit_pytorch(X, y, sizes, batch, epochs, device="cpu"):
 
 
 def fit_jax(X, y, sizes, batch, epochs):
-    """One compiled scan for each epoch. Each fit compiles, as a new shape would."""
+    """Each fit compiles, as a new shape would."""
     import jax
-    import jax.numpy as jnp
 
-    def loss_of(weights, inputs, labels):
-        for weight, bias in weights[:-1]:
-            inputs = jax.nn.relu(inputs @ weight + bias)
-        scores = jax.nn.log_softmax(inputs @ weights[-1][0] + weights[-1][1])
-        penalty = sum((weight**2).sum() for weight, _ in weights) * 0.5e-4 / batch
-        return penalty - jnp.take_along_axis(scores, labels[:, None], 1).mean()
+    from . import jax_peer
 
-    @jax.jit
-    def epoch(state, X, y, order):
-        def step(state, rows):
-            weights, mean, square, count = state
-            loss, slope = jax.value_and_grad(loss_of)(weights, X[rows], y[rows])
-            mean = jax.tree.map(lambda m, g: 0.9 * m + 0.1 * g, mean, slope)
-            square = jax.tree.map(lambda s, g: 0.999 * s + 0.001 * g * g, square, slope)
-            rate = 1e-3 * jnp.sqrt(1 - 0.999**count) / (1 - 0.9**count)
-            weights = jax.tree.map(
-                lambda w, m, s: w - rate * m / (jnp.sqrt(s) + 1e-8), weights, mean, square
-            )
-            return (weights, mean, square, count + 1), loss
-
-        return jax.lax.scan(step, state, order)
-
-    random = np.random.default_rng(0)
-    weights = [
-        (np.float32(random.uniform(-1, 1, (a, b)) * np.sqrt(6 / (a + b))), np.zeros(b, np.float32))
-        for a, b in pairwise(sizes)
-    ]
-    zeros = jax.tree.map(np.zeros_like, weights)
-    state, X, y = jax.device_put(((weights, zeros, zeros, np.float32(1)), X, y))
+    jax.clear_caches()
+    random, epoch = np.random.default_rng(0), jax.jit(jax_peer.epoch)
+    state, X, y = jax_peer.start(X, y, sizes)
     for _ in range(epochs):
         state, losses = epoch(state, X, y, random.permutation(len(X)).reshape(-1, batch))
-    return float(losses.mean())
+    return float(np.mean(np.asarray(losses)))
 
 
 def products_alone(X, y, sizes, batch, epochs):

@@ -76,7 +76,7 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         For columns of text in which every number or date could be read either way.
     warm_start : bool
         Make ``fit`` add to what the model knows: new rows, corrections and new classes.
-    backend : {"cpu", "gpu"}
+    backend : {"cpu", "gpu", "gpu-tf32"}
     random_state : int
 
     Attributes

@@ -28,7 +28,8 @@ from ..data.store import Block, Filter, Store, deal
 from .course import Course
 from .learners import Learner, learner_for
 from .member import Member
-from .workshop import Job, Workshop, block_at, start_of, study
+from .timetable import block_at
+from .workshop import Job, Workshop, start_of, study
 
 Result = TypeVar("Result")
 State = list[NDArray[Any]]
@@ -187,7 +188,7 @@ def _play(
     course = assignment.course
     lesson = course.encode(assignment.keep(block), assignment.start.recipe.view(course.features))
     with one_thread():
-        loss = study(learner, lesson, visit, assignment.seed, share)
+        loss = study(learner, learner.examples(*lesson), visit, assignment.seed, share)
     return learner.state(), loss
 
 
@@ -210,10 +211,10 @@ class ClusterWorkshop(Workshop):
 
     backend: str = "cpu"
 
-    def _begin(self, job: Job) -> tuple[Learner, int, Callable[[int], float]]:
+    def _begin(self, job: Job, helpers: int) -> tuple[Learner, int, Callable[[int], float]]:
         course, store, seed = job.course, job.course.part.store, self.seed_for(job.name)
         if not isinstance(store, ClusterStore):
-            return super()._begin(job)
+            return super()._begin(job, helpers)
         cluster = store.cluster
         shares = math.ceil(cluster.workers / store.blocks)  # of one block, if there are few
         rows = math.ceil(course.rows / cluster.workers)

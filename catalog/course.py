@@ -40,7 +40,7 @@ class Course:
         return self.part.class_sizes(self.classes)
 
     def encode(self, block: Block, view: View) -> Lesson:
-        return flattened(view.of(self.features.transform(block.records))), block.labels
+        return flattened(self.features.transform(block.records, view)), block.labels
 
     def lesson(self, index: int, view: View) -> Lesson:
         if self.blocks > 1:

@@ -103,7 +103,8 @@ class Scorer:
 
         def work(index: int) -> Result:
             chunk = records.between(rows * index // chunks, rows * (index + 1) // chunks)
-            return finish(chunk, self.ensemble.features.transform(chunk))
+            with self.device.own_queue():
+                return finish(chunk, self.ensemble.features.transform(chunk))
 
         return in_parallel(work, range(chunks), self.device.threads)
 

@@ -18,7 +18,7 @@ from ..nets.mlp_weights import Weights
 from ..nets.network import Network
 from ..nets.objective import Objective
 from ..nets.optimizers import Adam, Optimizer, RowAdagrad, WeightDecay
-from ..nets.perceptron import PerceptronLearner
+from ..nets.perceptron_rule import PerceptronLearner
 from ..nets.schedules import Schedule
 from ..nets.training import Trainer
 from .member import Member
@@ -33,7 +33,11 @@ class Learner(ABC):
         self.start, self.device = start, device
 
     @abstractmethod
-    def visit(self, inputs: MixedRows, labels: NDArray[Any], order: NDArray[np.int64]) -> float:
+    def examples(self, inputs: MixedRows, labels: NDArray[Any]) -> Examples:
+        """These rows, ready to be visited. Any thread may call it."""
+
+    @abstractmethod
+    def visit(self, examples: Examples, order: NDArray[np.int64]) -> float:
         """Learn from these rows, and return the mean loss on them."""
 
     @abstractmethod
@@ -77,12 +81,15 @@ class GradientLearner(Learner):
         )
         self.clock = 0
 
-    def visit(self, inputs: MixedRows, labels: NDArray[Any], order: NDArray[np.int64]) -> float:
-        examples = Examples(self.device, inputs, labels, self.class_weights[labels])
+    def examples(self, inputs: MixedRows, labels: NDArray[Any]) -> Examples:
+        weights = self.class_weights[labels] if self.start.recipe.balance else None
+        return Examples(self.device, inputs, labels, weights)
+
+    def visit(self, examples: Examples, order: NDArray[np.int64]) -> float:
         # Equal batches: a last one of a few rows would take a large and noisy step.
         size = math.ceil(len(order) / math.ceil(len(order) / self.batch_size))
         self.trainer.steps = self.clock
-        loss = self.trainer.run(examples.batches(size, order))
+        loss = self.trainer.run(examples, size, order)
         self.clock = self.trainer.steps
         return loss
 
@@ -109,11 +116,13 @@ class MistakeLearner(Learner):
         self.perceptron.tables[0, ...] = device.array(weights)
         self.clock = 0
 
-    def visit(self, inputs: MixedRows, labels: NDArray[Any], order: NDArray[np.int64]) -> float:
+    def examples(self, inputs: MixedRows, labels: NDArray[Any]) -> Examples:
         joined = scipy.sparse.hstack(
             [scipy.sparse.csr_array(inputs.dense), inputs.sparse.to_scipy()]
         )
-        examples = Examples(self.device, SparseRows.from_scipy(joined, np.float32), labels)
+        return Examples(self.device, SparseRows.from_scipy(joined, np.float32), labels)
+
+    def visit(self, examples: Examples, order: NDArray[np.int64]) -> float:
         self.perceptron.rows_seen = self.clock
         mistakes = self.perceptron.run(examples, order, 0.5, self.device.sweep_rows)
         self.clock = self.perceptron.rows_seen

@@ -10,14 +10,16 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..backend import Device
-from ..backend.threads import in_parallel, stop_if_cancelled
+from ..backend.threads import in_parallel, spare_threads, stop_if_cancelled
 from ..data.progress import Progress, unwatched
 from ..nets import DivergenceError
+from ..nets.batches import Examples
 from .checkpoints import Checkpoints, Position
-from .course import Course, Lesson
+from .course import Course
 from .learners import Learner, learner_for
 from .member import Member
 from .recipes import Recipe
+from .timetable import Timetable
 
 
 @dataclass(frozen=True)
@@ -43,18 +45,11 @@ class Trained:
     losses: list[float]  # for each visit to a block
 
 
-def block_at(visit: int, blocks: int, seed: int) -> int:
-    """All of a visit's randomness follows from its number, so a run can resume at any one."""
-    epoch, turn = divmod(visit, blocks)
-    return int(np.random.default_rng([seed, epoch]).permutation(blocks)[turn])
-
-
 def study(
-    learner: Learner, lesson: Lesson, visit: int, seed: int, share: slice = slice(None)
+    learner: Learner, examples: Examples, visit: int, seed: int, share: slice = slice(None)
 ) -> float:
-    inputs, labels = lesson
-    order = np.random.default_rng([seed, visit, 1]).permutation(len(labels))[share].copy()
-    loss = learner.visit(inputs, labels, order) if len(order) else 0.0
+    order = np.random.default_rng([seed, visit, 1]).permutation(len(examples))[share].copy()
+    loss = learner.visit(examples, order) if len(order) else 0.0
     if not math.isfinite(loss):
         raise DivergenceError("Training diverged: the loss overflowed. Try another --seed.")
     return loss
@@ -79,23 +74,18 @@ class Workshop:
     def quietly(self) -> "Workshop":
         return replace(self, progress=unwatched)
 
-    def _begin(self, job: Job) -> tuple[Learner, int, Callable[[int], float]]:
+    def _begin(self, job: Job, helpers: int) -> tuple[Learner, int, Callable[[int], float]]:
         """The job's learner, its number of rounds, and what to do in a given round."""
         course, seed = job.course, self.seed_for(job.name)
         learner = learner_for(
             start_of(job, seed), self.device, seed, course.rows, course.class_sizes()
         )
+        view = job.recipe.view(course.features)
+        timetable = Timetable(course, view, learner, job.visits, seed, helpers)
+        return learner, job.visits, lambda n: study(learner, timetable.examples(n), n, seed)
 
-        def visit(number: int) -> float:
-            lesson = course.lesson(
-                block_at(number, course.blocks, seed), job.recipe.view(course.features)
-            )
-            return study(learner, lesson, number, seed)
-
-        return learner, job.visits, visit
-
-    def _train(self, job: Job, report: Progress) -> Trained:
-        (learner, rounds, play), losses, saved_at = self._begin(job), [], time.monotonic()
+    def _train(self, job: Job, helpers: int, report: Progress) -> Trained:
+        (learner, rounds, play), losses, saved_at = self._begin(job, helpers), [], time.monotonic()
         if self.checkpoints and (position := self.checkpoints.read(job.name)):
             learner.restore(position.state)
             losses = position.losses
@@ -119,8 +109,14 @@ class Workshop:
                 done[name] = share * costs[name]
                 self.progress(task, sum(done.values()) / sum(costs.values()))
 
+        helpers = spare_threads(self.device.threads, len(jobs))
+
+        def train(job: Job) -> Trained:
+            with self.device.own_queue():
+                return self._train(job, helpers, report)
+
         # The longest first, so that no thread is left with it at the end.
         queue = sorted(jobs, key=lambda job: -job.cost)
-        results = in_parallel(lambda job: self._train(job, report), queue, self.device.threads)
+        results = in_parallel(train, queue, self.device.threads)
         by_name = {job.name: result for job, result in zip(queue, results, strict=True)}
         return [by_name[job.name] for job in jobs]

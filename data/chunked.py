@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
+from ..backend.threads import one_ahead
 from .chunks import CHUNK_ROWS, Chunk
 from .conventions import Conventions
 from .progress import Progress
@@ -26,12 +27,12 @@ class Chunked(ABC):
         self, work: Callable[..., Result], task: str, progress: Progress, *shared: Any
     ) -> Iterator[Result]:
         """``work(chunk, *shared)`` for each chunk in order. Put anything large in ``shared``."""
-        for chunk in self.chunks():
+        for chunk in one_ahead(self.chunks()):
             yield work(chunk, *shared)
             progress(task, chunk.done)
 
     def store(self, work: Callable[[Chunk], Block], blocks: int, progress: Progress) -> Store:
-        return LocalStore(self.map(work, "Shuffling", progress), blocks)
+        return LocalStore(one_ahead(self.map(work, "Shuffling", progress)), blocks)
 
 
 @dataclass(frozen=True)

@@ -200,9 +200,10 @@ class Features:
         by_word = merge([pieces], words, len(self.tokens))
         return contexts, (SparseRows(text.word_offsets, text.words, values, words), by_word)
 
-    def transform(self, records: Records) -> Encoded:
+    def transform(self, records: Records, view: View | None = None) -> Encoded:
+        """With a ``view``, only what it reads is made."""
         rows, parts, pieces = len(records), [], []
-        for column, text in enumerate(records.texts):
+        for column, text in enumerate([] if view and view.first_token else records.texts):
             contexts, factors = self._text(text_tokens(text, column))
             parts.append(contexts)
             pieces.append(factors)
@@ -210,8 +211,10 @@ class Features:
             hashes = cross(exact_values(records), self.column_pairs)
             offsets = np.arange(rows + 1) * len(self.column_pairs)
             parts.append(self._looked_up(Tokens(offsets, hashes.ravel())))
-        dense = self.scaling.transform(records.numbers, self.dense_size)
-        return Encoded(dense, merge(parts, rows, len(self.tokens)), pieces)
+        with_bins = view is None or view.dense > self.scaling.plain_width
+        dense = self.scaling.transform(records.numbers, self.dense_size, with_bins)
+        encoded = Encoded(dense, merge(parts, rows, len(self.tokens)), pieces)
+        return view.of(encoded) if view else encoded
 
 
 def _unit_rows(

@@ -72,13 +72,17 @@ class Scaling:
     def width(self) -> int:
         return self.plain_width + len(self.bin_column)
 
-    def transform(self, numbers: NDArray[np.float64], size: float) -> NDArray[np.float32]:
+    def transform(
+        self, numbers: NDArray[np.float64], size: float, with_bins: bool = True
+    ) -> NDArray[np.float32]:
         if not len(numbers):
             return np.zeros((numbers.shape[1], 0), np.float32)
         gaps = np.isnan(numbers.T)
         scaled = np.where(gaps, 0, (numbers.T - self.median) / self.spread)
         scaled = np.ascontiguousarray(scaled.clip(-1e15, 1e15), np.float32)
         plain = size * scaled / np.sqrt(1 + (scaled / _SOFT_LIMIT) ** 2)
-        bins = scaled.take(self.bin_column, axis=1)
-        ramp(bins, self.bin_start, self.bin_slope, self.bin_centre, size * _BIN_SIZE)
-        return np.hstack([plain, np.float32(size) * gaps[:, self.has_gaps], bins])
+        parts: list[NDArray[Any]] = [plain, np.float32(size) * gaps[:, self.has_gaps]]
+        if with_bins:
+            parts.append(scaled.take(self.bin_column, axis=1))
+            ramp(parts[-1], self.bin_start, self.bin_slope, self.bin_centre, size * _BIN_SIZE)
+        return np.hstack(parts)

@@ -7,14 +7,17 @@ from itertools import islice, pairwise
 from typing import Protocol, TypeVar
 
 import numpy as np
+from joblib import cpu_count
 from numpy.typing import NDArray
 
+from ..backend.threads import in_order
 from . import limits
 from .products import positions
 from .store import Block, Filter, Store
 
 Result = TypeVar("Result")
 _FEW_ROWS = 20
+_MOST_BLOCKS_AT_ONCE = 8
 
 
 class Condition(Protocol):
@@ -107,8 +110,8 @@ class Part:
         """A summary of each block, made wherever the block is kept."""
         if self.store.blocks == 1:
             return iter([summarise(self.sample)])
-        work = partial(_summary, self.cuts, summarise)
-        return (self.store.read(index, work) for index in range(self.store.blocks))
+        read = partial(self.store.read, keep=partial(_summary, self.cuts, summarise))
+        return in_order(read, range(self.store.blocks), min(cpu_count(), _MOST_BLOCKS_AT_ONCE))
 
     @cached_property
     def _label_counts(self) -> NDArray[np.int64]:

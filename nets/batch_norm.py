@@ -8,16 +8,56 @@ MOMENTUM = 0.1
 
 
 @fuse
+def average(xp: Namespace, total: Row, rows: float) -> Row:
+    return total / rows
+
+
+@fuse
+def deviation(xp: Namespace, out: Matrix, x: Matrix, mean: Row) -> Matrix:
+    return (x - mean) * (x - mean)
+
+
+@fuse
+def follow(xp: Namespace, running: Row, latest: Row, factor: float, momentum: float) -> Row:
+    return running + momentum * (factor * latest - running)
+
+
+@fuse
 def standardise(xp: Namespace, x: Matrix, mean: Row, variance: Row, epsilon: float) -> Matrix:
     return (x - mean) / xp.sqrt(variance + epsilon)
 
 
 @fuse
+def rescale(xp: Namespace, out: Matrix, standard: Matrix, scale: Row, shift: Row) -> Matrix:
+    return standard * scale + shift
+
+
+@fuse
+def multiply(xp: Namespace, out: Matrix, left: Matrix, right: Matrix) -> Matrix:
+    return left * right
+
+
+@fuse
 def standardise_gradient(
-    xp: Namespace, delta: Matrix, standard: Matrix, mean_delta: Row, mean_slope: Row, gain: Row
+    xp: Namespace,
+    delta: Matrix,
+    standard: Matrix,
+    shift_gradient: Row,
+    scale_gradient: Row,
+    scale: Row,
+    variance: Row,
+    rows: float,
+    epsilon: float,
 ) -> Matrix:
-    """Each row also moves the batch's mean and variance, hence the two subtracted terms."""
-    return gain * (delta - mean_delta - standard * mean_slope)
+    """Each row also moves the batch's mean and variance, hence the subtracted term."""
+    moved = (shift_gradient + standard * scale_gradient) / rows
+    return scale / xp.sqrt(variance + epsilon) * (delta - moved)
+
+
+def _column_mean(matrix: Array, out: Array, space: Workspace) -> Array:
+    space.device.column_sum(matrix, out)
+    average(out, matrix.shape[0])
+    return out
 
 
 class BatchNorm(Layer):
@@ -30,25 +70,27 @@ class BatchNorm(Layer):
 
     def forward(self, inputs: Array, space: Workspace) -> Array:
         """Standardises ``inputs`` in place, which is what the backward pass needs."""
-        xp, (rows, units) = space.device.xp, inputs.shape
-        mean, variance = self.mean, self.variance
+        (rows, units), mean, variance = inputs.shape, self.mean, self.variance
+        outputs = space.buffer(self, rows, units)
         if space.training:
-            mean, variance = xp.mean(inputs, axis=0), space.buffer(self, units)
-            variance[...] = xp.var(inputs, axis=0)
+            mean = _column_mean(inputs, space.buffer(self.shift, units), space)
+            deviation(outputs, inputs, mean)
+            variance = _column_mean(outputs, space.buffer(self, units), space)
             if rows > 1:
-                self.mean = self.mean + MOMENTUM * (mean - self.mean)
-                unbiased = variance * (rows / (rows - 1))
-                self.variance = self.variance + MOMENTUM * (unbiased - self.variance)
+                follow(self.mean, mean, 1.0, MOMENTUM)
+                follow(self.variance, variance, rows / (rows - 1), MOMENTUM)  # unbiased
         standardise(inputs, mean, variance, EPSILON)
-        return inputs * self.scale.value + self.shift.value
+        rescale(outputs, inputs, self.scale.value, self.shift.value)
+        return outputs
 
     def differentiate(self, inputs: Array, delta: Array, space: Workspace) -> None:
-        space.device.column_sum(delta * inputs, self.scale.gradient)
+        slopes = space.buffer(self.scale, *delta.shape)
+        multiply(slopes, delta, inputs)
+        space.device.column_sum(slopes, self.scale.gradient)
         space.device.column_sum(delta, self.shift.gradient)
 
     def backward(self, inputs: Array, outputs: Array, delta: Array, space: Workspace) -> Array:
         rows, units = inputs.shape
-        gain = self.scale.value / space.device.xp.sqrt(space.buffer(self, units) + EPSILON)
-        mean_delta, mean_slope = self.shift.gradient / rows, self.scale.gradient / rows
-        standardise_gradient(delta, inputs, mean_delta, mean_slope, gain)
+        by_unit = self.shift.gradient, self.scale.gradient, self.scale.value
+        standardise_gradient(delta, inputs, *by_unit, space.buffer(self, units), rows, EPSILON)
         return delta

@@ -1,10 +1,15 @@
 """How sharply logistic regression's loss curves, at the start of training."""
 
-from ..backend import Array, Device, SparseRows
+from ..backend import Array, Column, Device, Matrix, Namespace, Row, SparseRows, fuse
 from .batches import Batch
 from .lbfgs import Rescale
 
 _MOST_CORRELATED = 256  # inputs; past this, their products cost more than they save
+
+
+@fuse
+def square_entry(xp: Namespace, value: Matrix, row: Column, place: Row) -> Matrix:
+    return value * value
 
 
 def _second_moments(device: Device, batch: Batch, with_bias: bool) -> Array:
@@ -13,7 +18,7 @@ def _second_moments(device: Device, batch: Batch, with_bias: bool) -> Array:
     rows, width = inputs.shape
     if isinstance(inputs, SparseRows) or width > _MOST_CORRELATED:
         if isinstance(inputs, SparseRows):
-            squared = inputs.with_values(inputs.values**2)
+            squared = inputs.mapped(square_entry)
         else:
             squared = xp.square(device.array(inputs))
         moments = device.zeros(width + with_bias, 1) + 1

@@ -2,15 +2,16 @@
 
 import copy
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .batches import Examples
+from .batches import Examples, Order
 from .diagnosis import check_finite, warn_if_rising, warn_unconverged
+from .shuffles import shuffles, shuffles_ahead
 from .training import Trainer
 
 
@@ -43,7 +44,7 @@ class History:
     """All that a paused run needs in order to carry on."""
 
     random: np.random.RandomState
-    order: NDArray[np.int64] = field(default_factory=lambda: np.arange(0))
+    order: Order = field(default_factory=lambda: np.arange(0))
     steps: int = 0
     rows_seen: int = 0
     optimizer: dict[str, NDArray[Any]] = field(default_factory=dict)
@@ -61,11 +62,13 @@ class History:
     def forget_best(self) -> None:
         self.best, self.stale_epochs = -math.inf, 0
 
-    def next_order(self, rows: int) -> NDArray[np.int64]:
-        # Shuffling the last order, not a fresh range, is what reproduces scikit-learn's run.
-        shuffled = self.random.permutation(rows)
-        self.order = self.order[shuffled] if len(self.order) == rows else shuffled
-        return self.order
+    def orders(self, examples: Examples) -> Iterator[Order]:
+        rows = len(examples)
+        is_worth_a_thread = examples.device.runs_apart and rows >= 10_000
+        last = self.order if len(self.order) == rows else np.arange(rows)
+        for order in (shuffles_ahead if is_worth_a_thread else shuffles)(last, self.random):
+            self.order = order
+            yield order
 
     def has_finished(self, progress: float, plan: Plan) -> bool:
         self.stale_epochs = 0 if progress >= self.best + plan.tol else self.stale_epochs + 1
@@ -97,11 +100,11 @@ def descend(
         for name, values in history.optimizer.items():
             state[name][...] = device.array(values)
         trainer.steps = history.steps
-    epochs, finished = 0, False
+    epochs, finished, orders = 0, False, history.orders(examples)
     while epochs < plan.epochs and not finished:
-        order = history.next_order(len(examples)) if plan.shuffle else None
+        order = next(orders) if plan.shuffle else None
         pace = history.slowdown / (history.rows_seen + 1) ** plan.power_t
-        loss = trainer.run(examples.batches(plan.batch_size, order), pace)
+        loss = trainer.run(examples, plan.batch_size, order, pace)
         epochs += 1
         history.rows_seen += len(examples)
         history.losses.append(loss)

@@ -3,11 +3,10 @@
 import math
 import warnings
 from collections.abc import Iterable, Sequence
-from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
+
+from ..backend import Array, Namespace
 
 _REMEDY = "Lower learning_rate_init, or standardise the inputs (for example with StandardScaler)."
 
@@ -42,12 +41,12 @@ def warn_unconverged(limit: int, unit: str) -> None:
     )
 
 
-def warn_if_collapsed(answers: Iterable[NDArray[Any]]) -> None:
+def warn_if_collapsed(xp: Namespace, answers: Iterable[Array]) -> None:
     """``answers`` is lazy, so a healthy network is asked about only its first few rows."""
     first = None
     for chunk in answers:
-        first = chunk[0] if first is None else first
-        if np.any(chunk != first):
+        first = chunk[0, ...] if first is None else first
+        if xp.any(chunk != first):
             return
     warnings.warn(
         "The network has collapsed: it gives every training row the same answer. Its units may "

@@ -9,7 +9,7 @@ import scipy.sparse
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
 from ..backend import (
     Array,
@@ -20,6 +20,7 @@ from ..backend import (
     is_gpu_sparse,
     select_device,
     to_host,
+    within_reach,
 )
 from .batches import Examples, Rows
 from .dense import Dense
@@ -27,12 +28,20 @@ from .labels import as_labels, classes_in, encode, row_weights
 from .layer import Workspace
 from .losses import Loss
 from .network import Network
-from .prediction import CHUNK_ROWS, decide, scores_in_chunks
+from .prediction import decide, scores_in_chunks
 
 _MEMORY_REMEDY = (
     "Memory ran out. Lower batch_size or the layers' sizes, or use float32. On a GPU, pass X as "
-    "a NumPy array, which is sent a batch at a time if it is too large."
+    "a NumPy array, which is sent in parts if it is too large."
 )
+
+
+def _check_finite(inputs: Array | SparseRows) -> None:
+    values = inputs.values if isinstance(inputs, SparseRows) else inputs
+    if not is_foreign(values):
+        assert_all_finite(values, input_name="X")
+    elif not (xp := device_of(values).xp).all(xp.isfinite(values)):
+        raise ValueError("Input X contains NaN or infinity.")
 
 
 class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -75,14 +84,10 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             self.__dict__.update(before)
             raise
 
-    def _checked(self, X: Any, reset: bool) -> Any:
-        X = X.get() if is_gpu_sparse(X) else X  # sparse rows are batched on the host
-        if is_foreign(X):
-            xp = device_of(X).xp
-            if X.ndim != 2 or 0 in X.shape or not xp.all(xp.isfinite(X)):
-                raise ValueError(
-                    "X must be a matrix with rows and columns, and no NaN or infinity."
-                )
+    def _checked(self, X: Any, reset: bool, for_finite: bool) -> Any:
+        if is_foreign(X) or is_gpu_sparse(X):
+            if X.ndim != 2 or 0 in X.shape:
+                raise ValueError("X must be a matrix with rows and columns.")
             return validate_data(self, X, reset=reset, skip_check_array=True)
         # scikit-learn's checks take longer than predicting a few rows, so pass the plain case.
         plain = (
@@ -90,20 +95,27 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             and type(X) is np.ndarray
             and X.dtype in (np.float64, np.float32)
             and X.shape[1:] == (self.n_features_in_,)
-            and 0 < len(X) <= CHUNK_ROWS
+            and 0 < len(X) <= Device.chunk_rows
             and "feature_names_in_" not in self.__dict__
             and np.isfinite(X).all()
         )
         if plain:
             return X
         return validate_data(
-            self, X, reset=reset, accept_sparse="csr", dtype=(np.float64, np.float32)
+            self,
+            X,
+            reset=reset,
+            accept_sparse="csr",
+            dtype=(np.float64, np.float32),
+            ensure_all_finite=for_finite,
         )
 
     def _inputs(self, X: Any, reset: bool, precision: str | None = None) -> tuple[Device, Rows]:
         """Check ``X`` and put it on the device, in its own precision unless one is given."""
         backend = self.backend or ("gpu" if is_gpu_sparse(X) else None)
-        X = self._checked(X, reset)
+        X = X.get() if backend == "cpu" and is_gpu_sparse(X) else X
+        stays_on_host = backend in (None, "cpu") and not is_foreign(X)
+        X = self._checked(X, reset, for_finite=stays_on_host)
         home = device_of(X)
         if precision is None:
             single = X.dtype == home.xp.float32
@@ -111,9 +123,14 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 "float32" if single and (reset or self._precision() == "float32") else "float64"
             )
         device = select_device(backend, X, precision)
-        if scipy.sparse.issparse(X):
-            return device, SparseRows.from_scipy(X, precision)
-        return device, device.rows(X if home.xp is device.xp else home.to_host(X))
+        if scipy.sparse.issparse(X) or is_gpu_sparse(X):
+            X = device.sparse(X)
+        elif home.xp is not device.xp:
+            X = home.to_host(X)
+        inputs = device.rows(X)
+        if not stays_on_host:  # a GPU is far quicker at this
+            _check_finite(inputs)
+        return device, inputs
 
     def _examples(
         self, X: Any, y: Any, sample_weight: Any, fresh: bool, classes: Any = None
@@ -126,12 +143,17 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         named = None if classes is None else classes_in(as_labels(classes))
         if not fresh and (labels.ndim == 2) != self.__dict__.get("_multilabel", False):
             raise ValueError("y must keep its form: one label for each row, or a matrix of labels.")
+        if is_foreign(labels):
+            labels = within_reach(labels, device)
+        elif device.runs_apart and labels.ndim == 1 and labels.dtype.kind == "i":
+            labels = device.xp.asarray(labels)  # where they are sorted sooner
+        found = classes_in(labels)
         if fresh:
-            self.classes_ = classes_in(labels) if named is None else named
+            self.classes_ = found if named is None else named
         elif named is not None and not np.array_equal(named, self.classes_):
             raise ValueError(f"classes={classes} is not the same as before: {self.classes_}.")
-        targets = encode(labels, self.classes_)
-        weights = row_weights(targets, self.classes_, sample_weight, self.class_weight)
+        targets = encode(labels, found, self.classes_)
+        weights = row_weights(device, targets, self.classes_, sample_weight, self.class_weight)
         return Examples(device, inputs, targets, weights)
 
     def _check_partial_fit(self, classes: Any) -> None:
@@ -149,8 +171,8 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             check_is_fitted(self)
         device, inputs = self._inputs(X, reset=False)
         network, space = self._network(device), Workspace(device)
-        stays = is_foreign(X) and self.backend != "cpu"
-        if inputs.shape[0] <= CHUNK_ROWS:
+        stays = (is_foreign(X) or is_gpu_sparse(X)) and self.backend != "cpu"
+        if inputs.shape[0] <= device.chunk_rows:
             result = finish(network.forward(inputs, space)[-1], space)
             return result if stays else device.to_host(result)
         xp, bring = (device.xp, device.xp.asarray) if stays else (np, device.to_host)
@@ -164,13 +186,13 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return numbers
         if is_foreign(numbers) and self.classes_.dtype.kind in "biuf":
             device = device_of(numbers)
-            return device.take(device.xp.asarray(self.classes_, device=device.place), numbers)
+            return device.xp.take(device.xp.asarray(self.classes_, device=device.place), numbers)
         return self.classes_.take(to_host(numbers))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows that are labelled correctly."""
         weights = None if sample_weight is None else to_host(sample_weight)
-        labels = as_labels(y, allow_multilabel=True)
+        labels = as_labels(to_host(y) if is_foreign(y) else y, allow_multilabel=True)
         return float(accuracy_score(labels, to_host(self.predict(X)), sample_weight=weights))
 
 

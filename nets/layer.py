@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..backend import Array, Device
+from ..backend import Array, Device, Matrix, Namespace, Number, fuse
 
 
 @dataclass(slots=True, eq=False)
@@ -19,12 +19,17 @@ class Parameter:
     gradient: Array = None
 
 
+@fuse
+def assign(xp: Namespace, out: Matrix, values: Matrix) -> Matrix:
+    return values
+
+
 class Workspace:
     """Buffers for the passes of one thread. Layers keep none, so threads can share a network."""
 
     def __init__(self, device: Device, training: bool = False) -> None:
         self.device, self.training = device, training
-        self.step = 0  # seeds the dropout masks
+        self.step: Number = 0  # seeds the dropout masks
         self._buffers: dict[Any, Array] = {}
 
     def buffer(self, name: Any, *shape: int) -> Array:
@@ -33,6 +38,11 @@ class Workspace:
         if buffer is None:
             allocate = self.device.zeros if self.training else self.device.empty
             buffer = self._buffers[name, shape] = allocate(*shape)
+        return buffer
+
+    def copy(self, name: Any, values: Array) -> Array:
+        buffer = self.buffer(name, *values.shape)
+        assign(buffer, values)
         return buffer
 
     def indices(self, start: int, stop: int) -> Array:

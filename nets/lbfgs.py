@@ -16,14 +16,13 @@ from .batches import Batch, Examples
 from .diagnosis import check_finite, warn_unconverged
 from .objective import Objective, add_scaled
 
-_SCORES_AT_ONCE = 2**18
 _MEMORY = 10
 
 
 def large_batches(objective: Objective, examples: Examples) -> list[Batch]:
     widest = max(p.value.shape[-1] for layer in objective.network.layers for p in layer.parameters)
     # Each batch writes a whole gradient, so it must be large beside the parameters.
-    size = max(_SCORES_AT_ONCE, 2 * objective.flat.values.shape[0]) // widest
+    size = max(256 * objective.device.chunk_rows, 2 * objective.flat.values.shape[0]) // widest
     return list(examples.batches(min(size, len(examples))))
 
 

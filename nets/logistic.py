@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 
+from ..backend import BACKENDS
 from .batches import Examples
 from .curvature import inverse_curvature
 from .descent import History, Plan, descend
@@ -39,7 +40,7 @@ class LogisticRegression(LinearClassifier, ProbabilisticClassifier):
         Start from the last fit's coefficients.
     learning_rate_init, batch_size, random_state
         For sgd and adam.
-    backend : {"cpu", "gpu"} or None
+    backend : {"cpu", "gpu", "gpu-tf32"} or None
         None follows ``X``.
 
     Examples
@@ -59,7 +60,7 @@ class LogisticRegression(LinearClassifier, ProbabilisticClassifier):
         "learning_rate_init": [Interval(Real, 0, None, closed="neither")],
         "batch_size": [Interval(Integral, 1, None, closed="left")],
         "random_state": ["random_state"],
-        "backend": [StrOptions({"cpu", "gpu"}), None],
+        "backend": [StrOptions(set(BACKENDS)), None],
     }
 
     def __init__(
@@ -102,7 +103,7 @@ class LogisticRegression(LinearClassifier, ProbabilisticClassifier):
             if fresh:
                 self._start_at_zero(device.precision)
             layer = self._layer(device, self.fit_intercept)
-            total = float(examples.weights.sum())
+            total = examples.total_weight()
             objective = Objective(Network([layer]), self._loss(), device, 1 / self.C, 0.0, total)
             self.n_iter_ = np.array([self._solve(objective, examples)])
             self.coef_ = device.to_host(layer.weight.value).T

@@ -143,12 +143,8 @@ class SquaredError(Loss):
     def differentiate(
         self, scores: Array, targets: Array, weights: Array, space: Workspace
     ) -> Array:
-        outputs, losses = (
-            space.buffer("outputs", *scores.shape),
-            space.buffer("losses", scores.shape[0]),
-        )
         self.activate(scores, space)
-        outputs[...] = scores
+        outputs, losses = space.copy("outputs", scores), space.buffer("losses", scores.shape[0])
         squared_error(scores, targets, weights, losses)
         self.activation.gradient(scores, outputs)
         return losses

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 
-from ..backend import Array, Device, SparseRows
+from ..backend import Array, Device, SparseRows, device_of
 from .batches import Examples, between
 from .descent import Epoch, History, descend
 from .diagnosis import warn_if_collapsed
@@ -24,7 +24,7 @@ from .mlp_settings import MLPSettings
 from .mlp_weights import Weights
 from .network import Network
 from .objective import Objective
-from .prediction import CHUNK_ROWS, decide, scores_in_chunks
+from .prediction import decide, scores_in_chunks
 
 _CURVES = (
     "loss_curve_",
@@ -55,15 +55,24 @@ def _checksum(arrays: Iterable[NDArray[Any]]) -> int:
     return checksum
 
 
-def _signature(examples: Examples) -> list[NDArray[Any]]:
+def _fingerprint(values: Array) -> float:
+    device = device_of(values, "float64")
+    flat = device.array(device.xp.reshape(values, (-1,)))
+    places = device.xp.arange(flat.shape[0], dtype=device.dtype, device=device.place)
+    return float(device.dot(flat, places + 1.0))
+
+
+def _signature(examples: Examples) -> NDArray[Any]:
+    """Numbers that other rows, labels or weights would change."""
     head, targets = between(examples.inputs, 0, min(len(examples), 64)), examples.targets
-    values = head.values if isinstance(head, SparseRows) else examples.device.to_host(head)
-    return [values, examples.weights, targets if targets.ndim == 1 else targets.indices]
+    values = head.values[:4096] if isinstance(head, SparseRows) else head
+    arrays = values, examples.weights, targets if targets.ndim == 1 else targets.indices
+    return np.array(list(map(_fingerprint, arrays)))
 
 
 def _labels_vary(targets: Any) -> bool:
     if targets.ndim == 1:
-        return bool(np.ptp(targets))
+        return bool(device_of(targets).xp.any(targets != targets[0]))
     return not np.isin(targets.sum(axis=0), (0, targets.shape[0])).all()
 
 
@@ -96,7 +105,7 @@ class MLPClassifier(MLPSettings, ProbabilisticClassifier):
         A callable takes ``(random_state, inputs, units)`` and returns a layer's weights.
     fit_intercept : bool
         False leaves out the biases.
-    backend : {"cpu", "gpu"} or None
+    backend : {"cpu", "gpu", "gpu-tf32"} or None
         None follows ``X``.
 
     Attributes
@@ -146,7 +155,8 @@ class MLPClassifier(MLPSettings, ProbabilisticClassifier):
             else:
                 raise ValueError('lbfgs has no epochs to validate or report. Use solver="adam".')
             if _labels_vary(examples.targets):
-                warn_if_collapsed(self._answers(self._network(examples.device), examples))
+                device = examples.device
+                warn_if_collapsed(device.xp, self._answers(self._network(device), examples))
         return self
 
     @available_if(lambda self: self.solver != "lbfgs")  # type: ignore[untyped-decorator]
@@ -238,7 +248,7 @@ class MLPClassifier(MLPSettings, ProbabilisticClassifier):
         if self.early_stopping and held is None and not is_partial:
             mask = validation_rows(examples.targets, self.validation_fraction, self._seed())
             examples, held = (examples.subset(np.flatnonzero(side)) for side in (~mask, mask))
-        if held is not None and not (held.weights.any() and examples.weights.any()):
+        if held is not None and not (held.total_weight() and examples.total_weight()):
             raise ValueError("The training or the validation rows all have a weight of zero.")
         plan, objective = self._plan(len(examples), is_partial), self._objective(device)
         if not is_partial:
@@ -280,7 +290,7 @@ class MLPClassifier(MLPSettings, ProbabilisticClassifier):
         paused = self._paused
         objective = self.alpha, self.label_smoothing, self.dropout, self.loss, self.activation
         settings = np.frombuffer(repr((objective, watch_validation)).encode(), np.uint8)
-        problem = _checksum([settings, *_signature(examples), *(_signature(held) if held else [])])
+        problem = _checksum([settings, *map(_signature, [examples, held] if held else [examples])])
         if paused.problem not in (0, problem):
             paused.history.forget_best()
             paused.history.slowdown = paused.history.slowdown if is_partial else 1.0
@@ -297,20 +307,20 @@ class MLPClassifier(MLPSettings, ProbabilisticClassifier):
         self.best_loss_ = None if watch_validation else -history.best
         self.best_validation_score_ = history.best if watch_validation else None
 
-    def _answers(self, network: Network, examples: Examples) -> Iterator[NDArray[Any]]:
-        device = examples.device
-        for scores in scores_in_chunks(network, examples.inputs, Workspace(device)):
-            yield device.to_host(self._decide(scores, device))
+    def _answers(self, network: Network, examples: Examples) -> Iterator[Array]:
+        for scores in scores_in_chunks(network, examples.inputs, Workspace(examples.device)):
+            yield self._decide(scores, examples.device)
 
     def _validate(self, objective: Objective, held: Examples) -> tuple[float, float]:
-        answers = np.concatenate(list(self._answers(objective.network, held)))
-        right = (
-            (answers == held.targets.toarray()).all(1)
-            if self._multilabel
-            else answers == held.targets
-        )
-        loss = objective.validation_loss(held.batches(CHUNK_ROWS))
-        return loss, float(np.average(right, weights=held.weights))
+        device, xp = held.device, held.device.xp
+        answers = xp.concat(list(self._answers(objective.network, held)))
+        if self._multilabel:
+            right = xp.all(answers == device.integers(held.targets.toarray()), axis=1)
+        else:
+            right = answers == held.targets
+        score = float(xp.sum(xp.where(right, held.weights, 0.0), dtype=xp.float64))
+        loss = objective.validation_loss(held.batches(device.chunk_rows))
+        return loss, score / held.total_weight()
 
     def _network(self, device: Device) -> Network:
         return self._weights().network(device, self.activation)

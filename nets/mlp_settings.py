@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.utils._param_validation import Interval, Options, StrOptions
 
+from ..backend import BACKENDS
 from . import initializers
 from .activations import ACTIVATIONS
 from .descent import Plan
@@ -58,7 +59,7 @@ class MLPSettings:
         "loss": [StrOptions({"log_loss", "squared_error", "squared_error_linear"})],
         "init": [StrOptions(set(initializers.NAMES)), callable],
         "fit_intercept": ["boolean"],
-        "backend": [StrOptions({"cpu", "gpu"}), None],
+        "backend": [StrOptions(set(BACKENDS)), None],
     }
 
     def __init__(

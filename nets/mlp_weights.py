@@ -79,7 +79,7 @@ class Weights:
         for depth, (coef, intercept) in enumerate(zip(self.coefs, self.intercepts, strict=True)):
             if depth > 0:
                 if self.norms:
-                    layers.append(BatchNorm(*map(device.array, self.norms[depth - 1])))
+                    layers.append(BatchNorm(*map(device.array, self.norms[depth - 1].copy())))
                 layers.append(ACTIVATIONS[activation])
                 if dropout:
                     layers.append(Dropout(dropout, seed + depth))

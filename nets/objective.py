@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from ..backend import Array, Column, Device, Matrix, Namespace, Row, fuse
+import numpy as np
+
+from ..backend import Array, Column, Device, Matrix, Namespace, Number, Row, fuse
 from .batches import Batch
 from .layer import Workspace
 from .losses import Loss
@@ -14,6 +16,11 @@ def one_hot(
     xp: Namespace, targets: Matrix, label: Column, classes: Row, right: float, wrong: float
 ) -> Matrix:
     return xp.where(label == classes, right, xp.full_like(targets, wrong))
+
+
+@fuse
+def smooth(xp: Namespace, targets: Matrix, given: Matrix, share: float) -> Matrix:
+    return given * (1.0 - share) + 0.5 * share
 
 
 @fuse
@@ -41,46 +48,52 @@ class Objective:
 
     def _targets(self, batch: Batch, outputs: int, space: Workspace) -> Array:
         """Label smoothing spreads a share of each target evenly (Szegedy et al., 2016)."""
-        if batch.targets.ndim == 2:
-            return batch.targets * (1 - self.smoothing) + self.smoothing / 2
         targets = space.buffer("targets", batch.targets.shape[0], outputs)
+        if batch.targets.ndim == 2:
+            smooth(targets, batch.targets, self.smoothing)
+            return targets
         classes = space.indices(0, outputs) if outputs > 1 else space.indices(1, 2)
         wrong = self.smoothing / max(outputs, 2)
         one_hot(targets, batch.targets, classes, 1 - self.smoothing + wrong, wrong)
         return targets
 
-    def _forward(self, batch: Batch, space: Workspace) -> tuple[Array, list[Array]]:
+    def _forward(self, batch: Batch, space: Workspace) -> tuple[Number, list[Array]]:
         trace = self.network.forward(batch.inputs, space)
         targets = self._targets(batch, trace[-1].shape[1], space)
         losses = self.loss.differentiate(trace[-1], targets, batch.weights, space)
         return self.device.dot(losses, batch.weights), trace
 
-    def backpropagate(self, batch: Batch) -> Array:
+    def backpropagate(self, batch: Batch) -> Number:
         """The batch's mean loss. Its gradient is left in ``flat.gradients``."""
         mean_loss, trace = self._forward(batch, self.space)
         self.network.backward(trace, trace[-1], self.space)
         return mean_loss
 
-    def penalise(self, total_weight: float) -> Array:
-        """The penalty. Its gradient is added to ``flat.gradients``."""
+    def strength(self, total_weight: Array) -> Array:
+        """Of the penalty, beside the mean loss of rows of this weight."""
+        return self.penalty / (np.full_like(total_weight, self.data_weight or total_weight))
+
+    def penalise(self, strength: Number) -> Number:
+        """The sum of the squared weights. The penalty's gradient is added to ``flat.gradients``."""
         if not self.penalty:
             return 0.0
-        strength, weights = self.penalty / (self.data_weight or total_weight), self.flat.weights
-        add_scaled(self.flat.weight_gradients, weights, strength)
-        return strength / 2 * self.device.dot(weights, weights)
+        add_scaled(self.flat.weight_gradients, self.flat.weights, strength)
+        return self.device.dot(self.flat.weights, self.flat.weights)
 
     def over_all(self, batches: Sequence[Batch]) -> float:
         """The objective, and its gradient, as if the batches were one."""
         weight = sum(batch.total_weight for batch in batches)
         if len(batches) == 1:
-            return float(self.backpropagate(batches[0]) + self.penalise(weight))
-        loss, gradients = 0.0, self.space.buffer("gradients", *self.flat.gradients.shape)
-        gradients[...] = 0.0
-        for batch in batches:
-            loss = loss + batch.total_weight / weight * self.backpropagate(batch)
-            add_scaled(gradients, self.flat.gradients, batch.total_weight / weight)
-        self.flat.gradients[...] = gradients
-        return float(loss + self.penalise(weight))
+            loss = self.backpropagate(batches[0])
+        else:
+            loss, gradients = 0.0, self.space.buffer("gradients", *self.flat.gradients.shape)
+            gradients[...] = 0.0
+            for batch in batches:
+                loss = loss + batch.total_weight / weight * self.backpropagate(batch)
+                add_scaled(gradients, self.flat.gradients, batch.total_weight / weight)
+            self.flat.gradients[...] = gradients
+        strength = float(self.strength(weight))
+        return float(loss + strength / 2 * self.penalise(strength))
 
     def validation_loss(self, batches: Iterable[Batch]) -> float:
         """The mean loss as the network predicts: no dropout, and no penalty."""

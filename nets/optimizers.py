@@ -1,19 +1,27 @@
 """Rules that turn gradients into changes of the parameters."""
 
-import math
 from abc import ABC, abstractmethod
 
-from ..backend import Array, Device, Namespace, Row, fuse
+import numpy as np
+from numpy.typing import NDArray
+
+from ..backend import Array, Device, Namespace, Number, Row, fuse
 from .embedding import Embedding
 from .network import FlatParameters
 
+Series = NDArray[np.float64]  # a number for each step
+
 
 class Optimizer(ABC):
+    rate: float
     state: dict[str, Array]  # what it remembers from one step to the next
 
+    def rates(self, paces: Series, counts: Series) -> Series:
+        """The rates of steps number ``counts``, from 1, at ``paces`` times the learning rate."""
+        return paces * self.rate
+
     @abstractmethod
-    def step(self, pace: float, count: int) -> None:
-        """Take step number ``count``, from 1, at ``pace`` times the learning rate."""
+    def step(self, rate: Number) -> None: ...
 
 
 @fuse
@@ -42,9 +50,9 @@ class SGD(Optimizer):
         self.formula = nesterov_step if nesterov else momentum_step
         self.state = {"velocity": device.zeros(*flat.values.shape)}
 
-    def step(self, pace: float, count: int) -> None:
+    def step(self, rate: Number) -> None:
         flat, velocity = self.flat, self.state["velocity"]
-        self.formula(flat.values, velocity, flat.gradients, pace * self.rate, self.momentum)
+        self.formula(flat.values, velocity, flat.gradients, rate, self.momentum)
 
 
 @fuse
@@ -79,9 +87,11 @@ class Adam(Optimizer):
         self.constants = float(1 - beta_1), float(1 - beta_2), float(epsilon)
         self.state = {name: device.zeros(*flat.values.shape) for name in ("mean", "square")}
 
-    def step(self, pace: float, count: int) -> None:
+    def rates(self, paces: Series, counts: Series) -> Series:
         # Both running means start at zero; this undoes that bias.
-        rate = pace * self.rate * math.sqrt(1 - self.beta_2**count) / (1 - self.beta_1**count)
+        return paces * self.rate * np.sqrt(1 - self.beta_2**counts) / (1 - self.beta_1**counts)
+
+    def step(self, rate: Number) -> None:
         flat, state = self.flat, self.state
         adam_step(
             flat.values, state["mean"], state["square"], flat.gradients, rate, *self.constants
@@ -99,8 +109,8 @@ class WeightDecay(Optimizer):
     def __init__(self, flat: FlatParameters, rate: float) -> None:
         self.flat, self.rate, self.state = flat, rate, {}
 
-    def step(self, pace: float, count: int) -> None:
-        shrink(self.flat.weights, pace * self.rate)
+    def step(self, rate: Number) -> None:
+        shrink(self.flat.weights, rate)
 
 
 def adagrad_rule(xp: Namespace, history: Row, mean_square: Row, rate: float) -> tuple[Row, Row]:
@@ -116,7 +126,7 @@ class RowAdagrad(Optimizer):
         self.embedding, self.device, self.rate = embedding, device, rate
         self.state = {"history": device.zeros(embedding.table.shape[0]) + start}
 
-    def step(self, pace: float, count: int) -> None:
+    def step(self, rate: Number) -> None:
         table, (rows, delta) = self.embedding.table, self.embedding.gradient_factors
         history = self.state["history"]
-        self.device.update_rows(adagrad_rule, table, history, rows, delta, pace * self.rate)
+        self.device.update_rows(adagrad_rule, table, history, rows, delta, rate)

@@ -1,4 +1,4 @@
-"""The perceptron (Rosenblatt, 1958): nudge the weights after each mistake."""
+"""The perceptron (Rosenblatt, 1958), as an estimator."""
 
 import copy
 from numbers import Integral, Real
@@ -9,50 +9,11 @@ from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from ..backend import Array, Column, Device, Matrix, Namespace, select_device
+from ..backend import BACKENDS, Array, Device, select_device
 from .batches import Examples
 from .estimator import LinearClassifier
+from .perceptron_rule import PerceptronLearner
 from .prediction import decide
-
-
-def perceptron_rule(xp: Namespace, score: Matrix, is_label: Matrix, rate: Column) -> Matrix:
-    """How much of the row to add to the weights: rate * (target - prediction)."""
-    one = xp.full_like(score, 1.0)
-    target = xp.where(is_label, one, -one)
-    prediction = xp.where(score >= 0.0, one, -one)
-    return rate * (target - prediction)
-
-
-class PerceptronLearner:
-    """One perceptron for each class against the rest, all trained in the same pass."""
-
-    def __init__(self, device: Device, tables: Array, rows_seen: int = 0) -> None:
-        # tables[0] holds the weights, (inputs + 1, outputs), with the bias last. For averaging,
-        # tables[1] adds up each change times its age, which spares a sum after every row.
-        self.device, self.tables, self.rows_seen = device, tables, rows_seen
-
-    def run(self, examples: Examples, order: NDArray[np.int64], rate: float, group: int = 1) -> int:
-        """Pass over the rows once, and count those on which any perceptron was wrong."""
-        device, outputs = self.device, self.tables.shape[2]
-        mistakes = device.sweep(
-            perceptron_rule,
-            examples.inputs,
-            device.integers(examples.targets),
-            device.array(rate * examples.weights),
-            order,
-            device.integers(np.arange(outputs) if outputs > 1 else [1]),
-            self.tables,
-            self.rows_seen,
-            group,
-        )
-        self.rows_seen += len(order)
-        return mistakes
-
-    def weights(self) -> Array:
-        """The weights, or their mean over every row seen if that is kept."""
-        if self.tables.shape[0] == 1:
-            return self.tables[0, ...]
-        return self.tables[0, ...] - self.tables[1, ...] / self.rows_seen
 
 
 class Perceptron(LinearClassifier):
@@ -78,7 +39,7 @@ class Perceptron(LinearClassifier):
     class_weight : dict, "balanced" or None
     warm_start : bool
     random_state : int, RandomState or None
-    backend : {"cpu", "gpu"} or None
+    backend : {"cpu", "gpu", "gpu-tf32"} or None
         None follows ``X``.
 
     Attributes
@@ -101,7 +62,7 @@ class Perceptron(LinearClassifier):
         "class_weight": [dict, StrOptions({"balanced"}), None],
         "warm_start": ["boolean"],
         "random_state": ["random_state"],
-        "backend": [StrOptions({"cpu", "gpu"}), None],
+        "backend": [StrOptions(set(BACKENDS)), None],
     }
 
     def __init__(
@@ -160,10 +121,11 @@ class Perceptron(LinearClassifier):
             self._averaging: NDArray[Any] | None = None
             self.mistakes_: list[int] = []
         learner, mistakes = self._resume(device), copy.copy(self.mistakes_)
+        group = min(self.batch_size, rows)
         for _ in range(passes):
             random = np.random.default_rng([self._seed, len(mistakes)])
             order = random.permutation(rows) if self.shuffle else np.arange(rows)
-            mistakes.append(learner.run(examples, order, self.eta0, self.batch_size))
+            mistakes.append(learner.run(examples, order, self.eta0, group))
             if mistakes[-1] == 0:
                 break
         self.n_iter_, self.mistakes_ = len(mistakes) - len(self.mistakes_), mistakes

@@ -7,14 +7,12 @@ from .batches import Rows, between
 from .layer import Workspace
 from .network import Network
 
-CHUNK_ROWS = 1024  # bounds memory, and keeps each layer's outputs in the cache
-
 
 def scores_in_chunks(network: Network, inputs: Rows, space: Workspace) -> Iterator[Array]:
     """Each chunk of scores is overwritten by the next."""
-    rows = inputs.shape[0]
-    for start in range(0, rows, CHUNK_ROWS):
-        yield network.forward(between(inputs, start, min(start + CHUNK_ROWS, rows)), space)[-1]
+    rows, chunk = inputs.shape[0], space.device.chunk_rows
+    for start in range(0, rows, chunk):
+        yield network.forward(between(inputs, start, min(start + chunk, rows)), space)[-1]
 
 
 def decide(scores: Array, device: Device, multilabel: bool = False, cut: float = 0.0) -> Array:

@@ -1,7 +1,9 @@
 """How the learning rate changes from step to step."""
 
-import math
 from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
 
 
 @dataclass(frozen=True)
@@ -13,12 +15,11 @@ class Schedule:
     length: int = 0
     floor: float = 0.0
 
-    def pace(self, step: int) -> float:
-        """The share of the full rate at ``step``, counted from 0."""
-        if step < self.warmup:
-            return (step + 1) / self.warmup
+    def pace(self, steps: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The share of the full rate at each of ``steps``, counted from 0."""
+        rising = np.minimum((steps + 1) / max(self.warmup, 1), 1.0)
         if self.decay is None:
-            return 1.0
-        done = min((step - self.warmup) / max(self.length - self.warmup, 1), 1.0)
-        left = 1 - done if self.decay == "linear" else (1 + math.cos(math.pi * done)) / 2
-        return self.floor + (1 - self.floor) * left
+            return rising
+        done = np.clip((steps - self.warmup) / max(self.length - self.warmup, 1), 0.0, 1.0)
+        left = 1 - done if self.decay == "linear" else (1 + np.cos(np.pi * done)) / 2
+        return rising * (self.floor + (1 - self.floor) * left)

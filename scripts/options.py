@@ -10,6 +10,7 @@ from typer import Argument, Option
 class DeviceName(StrEnum):
     cpu = "cpu"
     gpu = "gpu"
+    gpu_tf32 = "gpu-tf32"
 
 
 class EffortName(StrEnum):

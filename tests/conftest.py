@@ -43,11 +43,21 @@ def xp(request):
     if request.param == "strict":
         # A non-default device catches any array that is left on the host.
         return Library(array_api_strict, array_api_strict.Device("device1"))
+    gpu = request.getfixturevalue("gpu")
+    return Library(gpu.xp, gpu.place)
+
+
+@pytest.fixture
+def gpu():
     try:
-        gpu = select_device("gpu")
+        return select_device("gpu")
     except BackendError as error:
         pytest.skip(str(error))
-    return Library(gpu.xp, gpu.place)
+
+
+@pytest.fixture
+def cupy(gpu):
+    return sys.modules["cupy"]
 
 
 class Shell:

@@ -4,7 +4,7 @@ import pkgutil
 import numpy as np
 import pytest
 import smartcart.nets
-from smartcart.backend import Matrix, Namespace, fuse, to_host
+from smartcart.backend import Matrix, Namespace, fuse, gpu_plan, gpu_tasks, to_host
 from smartcart.backend.formulas import Formula
 
 FORMULAS = {
@@ -42,6 +42,15 @@ def test_each_formula_agrees_with_its_unfused_form_on_numpy(xp, name, precision,
     assert not all(map(np.array_equal, expected, before))
     for got, wanted in zip(actual, expected, strict=True):
         np.testing.assert_allclose(to_host(got), wanted, atol=tolerance, rtol=tolerance)
+
+
+@pytest.mark.parametrize("precision", ["float32", "float64"])
+def test_every_formula_compiles_for_a_gpu(stand_in, nvrtc, precision):
+    tasks = []
+    for formula in FORMULAS.values():
+        operands = [stand_in(o) if np.ndim(o) else o for o in operands_for(formula, precision)]
+        tasks.append(gpu_tasks.formula(formula, operands))
+    assert nvrtc(gpu_plan.source_of(gpu_plan.Kernel.of([[task] for task in tasks]).outline))
 
 
 @fuse

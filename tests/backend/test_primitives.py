@@ -2,6 +2,9 @@ import numpy as np
 import pytest
 import scipy.sparse
 from smartcart.backend import SparseRows
+from smartcart.backend.shuffling import shuffle
+from smartcart.nets.dropout import Dropout
+from smartcart.nets.layer import Workspace
 from smartcart.nets.optimizers import adagrad_rule
 
 
@@ -27,21 +30,69 @@ def test_sparse_products_match_dense_ones(xp, rows):
 def test_a_row_update_is_one_adagrad_step_on_the_summed_gradient(xp, rows):
     device, delta = xp.device(), np.random.default_rng(1).normal(size=(4, 5))
     table, history = device.zeros(12, 5), device.zeros(12) + 0.1
-    device.update_rows(adagrad_rule, table, history, rows, device.array(delta), 0.5)
-    gradient = rows.to_scipy().toarray().T @ delta
-    expected = 0.1 + (gradient**2).mean(axis=1)
-    np.testing.assert_allclose(device.to_host(history), expected)
-    np.testing.assert_allclose(device.to_host(table), -0.5 * gradient / np.sqrt(expected)[:, None])
+    gradient, expected = rows.to_scipy().toarray().T @ delta, 0.0
+    for count in 1, 2:
+        device.update_rows(adagrad_rule, table, history, rows, device.array(delta), 0.5)
+        squares = 0.1 + count * (gradient**2).mean(axis=1)
+        expected = expected - 0.5 * gradient / np.sqrt(squares)[:, None]
+        np.testing.assert_allclose(device.to_host(history), squares)
+        np.testing.assert_allclose(device.to_host(table), expected)
 
 
-@pytest.mark.parametrize("count", [1, 3, 4, 9])
-def test_reductions_match_numpy(xp, count):
-    device, matrix = xp.device(), np.random.default_rng(0).normal(size=(count, 6))
-    peaks, sums = device.empty(count), device.empty(6)
+@pytest.mark.parametrize(
+    ("rows", "width"), [(1, 6), (3, 1), (4, 6), (9, 3), (70, 700), (5001, 37)], ids=str
+)
+def test_reductions_match_numpy(xp, rows, width):
+    device, matrix = xp.device(), np.random.default_rng(0).normal(size=(rows, width))
+    peaks, sums, flat = device.empty(rows), device.empty(width), device.array(matrix.ravel())
     device.row_max(device.array(matrix), peaks)
     device.column_sum(device.array(matrix), sums)
     np.testing.assert_array_equal(device.to_host(peaks), matrix.max(axis=1))
     np.testing.assert_allclose(device.to_host(sums), matrix.sum(axis=0))
+    assert float(device.dot(flat, flat)) == pytest.approx((matrix**2).sum())
+
+
+@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-3), ("float64", 1e-10)])
+@pytest.mark.parametrize(
+    ("rows", "depth", "width"),
+    [(1, 1, 1), (5, 0, 3), (7, 3, 17), (130, 67, 70), (3001, 5, 16), (33, 300, 201)],
+    ids=str,
+)
+def test_dense_products_match_numpy(xp, rows, depth, width, precision, tolerance):
+    device, draw = xp.device(precision), np.random.default_rng(0).normal
+    left, right, delta = (
+        draw(size=(rows, depth)),
+        draw(size=(depth, width)),
+        draw(size=(rows, width)),
+    )
+    for multiply, operands, expected in (
+        (device.product, (device.array(left), device.array(right)), left @ right),
+        (device.product, (device.array(delta), device.array(right).T), delta @ right.T),
+        (device.transposed_product, (device.array(left), device.array(delta)), left.T @ delta),
+    ):
+        out = device.zeros(*expected.shape) + np.nan
+        multiply(*operands, out)
+        np.testing.assert_allclose(device.to_host(out), expected, atol=tolerance)
+
+
+def test_dropped_entries_are_those_of_the_dense_mask(xp, rows):
+    device, dropout = xp.device(), Dropout(0.4, seed=3)
+    space, picks = Workspace(device, training=True), np.array([3, 0])
+    space.step = 5
+    mask = device.to_host(dropout.forward(device.zeros(2, 2000) + 1, space))
+    thinned = dropout.thin(device.take(device.array(rows), device.integers(picks)), space.step)
+    taken, actual = rows.take(picks), device.empty(2, 12)
+    expected = taken.with_values(taken.values * np.r_[mask[0], mask[1, :3]]).to_scipy().toarray()
+    device.product(thinned, device.array(np.eye(12)), actual)
+    np.testing.assert_allclose(device.to_host(actual), expected)
+
+
+@pytest.mark.parametrize("size", [0, 1, 513, 514, 1024, 1025, 100_000])
+def test_the_shuffle_is_numpys(size):
+    ours, numpys, order = np.random.RandomState(size), np.random.RandomState(size), np.arange(size)
+    shuffle(order, ours)
+    np.testing.assert_array_equal(order, numpys.permutation(size))
+    assert ours.random() == numpys.random()
 
 
 def test_taking_and_slicing_rows_match_scipy(rows):

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -18,14 +19,12 @@ def test_the_gpu_without_cupy_says_what_to_install(monkeypatch):
         MLPClassifier(backend="gpu").fit([[0], [1]], [0, 1])
 
 
-def test_the_gpu_without_a_driver_says_so(monkeypatch):
-    def no_driver():
-        raise RuntimeError("cudaErrorInsufficientDriver")
-
-    runtime = SimpleNamespace(getDeviceCount=no_driver)
-    monkeypatch.setitem(sys.modules, "cupy", SimpleNamespace(cuda=SimpleNamespace(runtime=runtime)))
-    with pytest.raises(BackendError, match="NVIDIA driver"):
-        select_device("gpu")
+def test_the_gpu_without_a_driver_says_so():
+    pytest.importorskip("cupy")
+    code = "import smartcart.backend as backend; backend.select_device('gpu')"
+    environment = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+    ended = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True)
+    assert b"BackendError: CuPy is installed but found no working NVIDIA driver" in ended.stderr
 
 
 def test_an_unknown_backend_is_refused():

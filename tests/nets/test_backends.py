@@ -8,6 +8,7 @@ import scipy.sparse
 from sklearn.base import clone
 from smartcart.backend import to_host
 from smartcart.nets import LogisticRegression, MLPClassifier, Perceptron
+from smartcart.nets.shuffles import shuffles, shuffles_ahead
 
 MLP = {"hidden_layer_sizes": (6, 5), "max_iter": 4, "batch_size": 64, "random_state": 0}
 ESTIMATORS = [
@@ -40,6 +41,68 @@ def test_weights_match_numpy(xp, problem, estimator, precision, tolerance):
     np.testing.assert_array_equal(to_host(actual.predict(xp.asarray(X))), expected.predict(X))
 
 
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"dropout": 0.3, "decay": "cosine", "warmup_steps": 5, "weight_decay": 0.1, "alpha": 0.1},
+        {"batch_norm": True, "solver": "sgd", "learning_rate": "invscaling"},
+        {"class_weight": "balanced", "early_stopping": True, "label_smoothing": 0.1},
+        {"hidden_layer_sizes": (200, 190), "loss": "squared_error"},
+        {"hidden_layer_sizes": (4,) * 25, "activation": "tanh"},
+    ],
+    ids=lambda options: "-".join(options),
+)
+def test_a_longer_run_has_the_same_curve(xp, problem, monkeypatch, options, form):
+    """Enough steps that a GPU replays them, the short last batch too."""
+    (X, y), weights = problem, np.arange(230) % 7
+    estimator = MLPClassifier(**MLP | {"max_iter": 10} | options)
+    expected = clone(estimator).fit(form(X), y, weights)
+    monkeypatch.setattr("smartcart.nets.estimator.select_device", lambda *_: xp.device())
+    actual = clone(estimator).fit(form(X), xp.asarray(y), xp.asarray(weights))
+    np.testing.assert_allclose(actual.loss_curve_, expected.loss_curve_, atol=1e-8)
+    np.testing.assert_allclose(actual.predict_proba(X), expected.predict_proba(X), atol=1e-7)
+
+
+def test_several_labels_a_row_give_the_same_curve(xp, problem):
+    X, y = problem[0], problem[0][:, :3] > 0
+    model = MLPClassifier(**MLP | {"batch_size": 16, "early_stopping": True})
+    expected = clone(model).fit(X, y).loss_curve_
+    np.testing.assert_allclose(model.fit(xp.asarray(X), xp.asarray(y)).loss_curve_, expected)
+
+
+def test_a_batch_that_weighs_nothing_is_skipped(xp, problem):
+    (X, y), kept = problem, np.arange(230) // 16 != 2
+    model = MLPClassifier(**MLP | {"batch_size": 16, "shuffle": False})
+    expected = weights_of(clone(model).fit(X[kept], y[kept]))
+    np.testing.assert_allclose(weights_of(model.fit(xp.asarray(X), y, kept)), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("names", [[False, True], [-7, 300], [2.0, 5.0]], ids=str)
+def test_labels_on_the_device_keep_their_type(xp, problem, names):
+    X, y = problem[0], np.array(names)[problem[1] % 2]
+    model = LogisticRegression().fit(xp.asarray(X), xp.asarray(y))
+    assert model.classes_.dtype == y.dtype
+    expected = LogisticRegression().fit(X, y).predict(X)
+    np.testing.assert_array_equal(to_host(model.predict(xp.asarray(X))), expected)
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+def test_a_gap_in_the_inputs_is_refused(xp, problem, bad):
+    problem[0][17, 3] = bad
+    with pytest.raises(ValueError, match="Input X contains"):
+        MLPClassifier(**MLP).fit(*map(xp.asarray, problem))
+
+
+def test_drawing_the_next_order_early_changes_no_draw():
+    plain, early = np.random.RandomState(0), np.random.RandomState(0)
+    orders = shuffles(np.arange(900), plain), shuffles_ahead(np.arange(900), early)
+    for epoch in range(5):
+        np.testing.assert_array_equal(*map(next, orders))
+        if epoch in (2, 4):  # as a callback might, and as whatever follows the fit will
+            assert plain.random() == early.random()
+
+
 def test_results_stay_where_the_input_is(xp, problem):
     X, y = map(xp.asarray, problem)
     model = MLPClassifier(**MLP).fit(X, y)
@@ -60,6 +123,7 @@ def test_a_model_trained_anywhere_predicts_on_numpy(xp, problem):
 def test_rows_that_stay_on_the_host_give_the_same_model(xp, problem, monkeypatch, estimator, form):
     X, y = problem
     expected, device = clone(estimator).fit(form(X), y), xp.device()
+    monkeypatch.setattr("smartcart.nets.batches.PART_BYTES", 5000)
     monkeypatch.setattr(device, "has_room_for", lambda size: False)
     monkeypatch.setattr("smartcart.nets.estimator.select_device", lambda *_: device)
     actual = clone(estimator).fit(form(X), y)

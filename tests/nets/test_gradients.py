@@ -78,8 +78,8 @@ def test_of_an_embedding_table(xp):
         [embedding, ACTIVATIONS["tanh"], Dense(device.array(draw(size=(3, 3))), None)]
     )
     objective, batch = assert_gradient(device, network, SoftmaxCrossEntropy(), MixedRows(X, SPARSE))
-    rows, delta = embedding.gradient_factors
-    gradient = rows.to_scipy().T @ device.to_host(delta)
+    gradient = device.empty(3, 3)
+    device.transposed_product(*embedding.gradient_factors, gradient)
     np.testing.assert_allclose(
-        gradient, finite_differences(objective, batch, embedding.table), atol=1e-7
+        device.to_host(gradient), finite_differences(objective, batch, embedding.table), atol=1e-7
     )

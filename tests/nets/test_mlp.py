@@ -153,7 +153,7 @@ def test_dropout_masks_have_the_right_rate_and_are_independent(xp):
 
 
 def test_schedules():
-    assert [Schedule(2, "linear", 6).pace(step) for step in range(8)] == [
+    assert Schedule(2, "linear", 6).pace(np.arange(8)).tolist() == [
         0.5,
         1,
         1,

@@ -1,0 +1,74 @@
+"""Running tasks on the GPU: at once, or noted down for a graph."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, partial
+from typing import Any
+
+import cupy
+
+from . import gpu_blas, gpu_tasks
+from .formulas import Array, Formula
+from .gpu_plan import Chain, Kernel, Outline, source_of
+from .gpu_tasks import THREADS, Task
+
+Launch = Callable[[Any], None]  # on a stream
+
+
+class _Notes(threading.local):
+    tasks: list[Task] | None = None
+
+
+_notes = _Notes()
+
+
+@cache
+def _compiled(outline: Outline) -> Any:
+    """CuPy keeps the machine code on disk."""
+    kernel = cupy.RawKernel(source_of(outline), "fused", ("--std=c++17",))
+    kernel.compile()
+    return kernel
+
+
+def _launch(compiled: Any, kernel: Kernel, stream: Any) -> None:
+    compiled((kernel.blocks,), (THREADS,), kernel.arguments, stream=stream)
+
+
+def launches_for(level: Sequence[Chain], workspaces: list[Array]) -> list[Launch]:
+    """The level's one kernel, and each of its large products. They may run side by side."""
+    products = [chain[0] for chain in level if chain[0].stage == gpu_blas.STAGE]
+    workspaces += (gpu_blas.workspace() for _ in products[len(workspaces) :])
+    launches: list[Launch] = [
+        partial(gpu_blas.multiply, *pair) for pair in zip(products, workspaces, strict=False)
+    ]
+    kernel = Kernel.of([chain for chain in level if chain[0].stage != gpu_blas.STAGE])
+    if kernel.blocks:
+        launches.append(partial(_launch, _compiled(kernel.outline), kernel))
+    return launches
+
+
+def submit(*tasks: Task) -> None:
+    if _notes.tasks is not None:
+        _notes.tasks += tasks
+        return
+    for task in tasks:
+        for launch in launches_for([[task]], []):
+            launch(cupy.cuda.get_current_stream())
+
+
+@contextmanager
+def noting() -> Iterator[list[Task]]:
+    """Collect this thread's tasks without running them."""
+    _notes.tasks = []
+    try:
+        yield _notes.tasks
+    finally:
+        _notes.tasks = None
+
+
+def apply(formula: Formula, operands: Sequence[Any]) -> None:
+    if all(each.flags.c_contiguous for each in operands if isinstance(each, cupy.ndarray)):
+        submit(gpu_tasks.formula(formula, operands))
+    else:
+        formula.unfused(*operands)
