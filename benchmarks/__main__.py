@@ -5,6 +5,8 @@ import importlib
 import warnings
 from pathlib import Path
 
+from threadpoolctl import threadpool_info
+
 from .measure import Run
 
 SUITES = ["steps", "linear", "verdicts", "commands", "scale"]
@@ -23,6 +25,11 @@ def main() -> None:
     if arguments.data is None and set(suites) & set(NEED_DATA):
         parser.error(f"{', '.join(NEED_DATA)} need a data folder")
     warnings.simplefilter("ignore")
+    blas = next(each for each in threadpool_info() if each["user_api"] == "blas")
+    print(
+        f"NumPy uses {blas['internal_api']} {blas.get('architecture', '')}, {blas['num_threads']} "
+        "threads."
+    )
     for suite in suites:
         print(f"\n## {suite}", flush=True)
         importlib.import_module(f"benchmarks.{suite}").run(Run(arguments.data, arguments.seeds))

@@ -15,10 +15,10 @@ ROWS = 30_000
 
 def problem(is_sparse, classes):
     random = np.random.default_rng(0)
-    if is_sparse:  # 40 words from 20,000, some far commoner than others
+    if is_sparse:  # 40 words from 20,000, some far commoner than others; sums of them are exact
         words = (20_000 * random.random(ROWS * 40) ** 3).astype(np.int32)
         offsets = np.arange(ROWS + 1, dtype=np.int32) * 40
-        X = scipy.sparse.csr_array((np.full(len(words), 40**-0.5), words, offsets), (ROWS, 20_000))
+        X = scipy.sparse.csr_array((np.full(len(words), 5 / 32), words, offsets), (ROWS, 20_000))
         X.sum_duplicates()
     else:
         X = random.standard_normal((ROWS, 50)) @ (np.eye(50) + random.normal(0, 0.1, (50, 50)))
@@ -28,6 +28,20 @@ def problem(is_sparse, classes):
 
 def objective(model, X, y):
     return log_loss(y, model.predict_proba(X)) + (model.coef_**2).sum() / (2 * len(y))
+
+
+def by_the_book(X, y, passes):
+    """The classical perceptron's weights. scikit-learn's differ, at ties and in the bias."""
+    X, weights = scipy.sparse.csr_array(X), np.zeros((X.shape[1], y.max() + 1))
+    bias = np.zeros(y.max() + 1)
+    for _ in range(passes):
+        for label, start, stop in zip(y, X.indptr, X.indptr[1:], strict=False):
+            columns, values = X.indices[start:stop], X.data[start:stop]
+            step = -2.0 * (values @ weights[columns] + bias >= 0)
+            step[label] += 2
+            weights[columns] += values[:, None] * step
+            bias += step
+    return weights.T
 
 
 def run(_: Run) -> None:
@@ -52,9 +66,9 @@ def run(_: Run) -> None:
             settle()
             times.append(timed(model.fit, X, y, repeats=3)[0])
         if name == "Perceptron":
-            # The last weights are noisy, and on sparse rows scikit-learn damps the bias.
-            behind = theirs.score(X, y) - ours.score(X, y)
-            check(ours.n_iter_ == 10 and behind < (0.12 if is_sparse else 0.06), "the perceptron")
+            check(ours.n_iter_ == theirs.n_iter_ == 10, "the perceptrons made unequal passes")
+            in_order = Perceptron(max_iter=2, shuffle=False).fit(X, y)
+            check(np.allclose(in_order.coef_, by_the_book(X, y, 2)), "the perceptron's weights")
         else:
             losses = objective(ours, X, y), objective(theirs, X, y)
             check(losses[0] <= losses[1] + 1e-5, f"logistic regression's losses {losses}")

@@ -43,11 +43,17 @@ class Recipe:
         return "logistic" if self.detail == Detail.PLAIN else "logistic_binned"
 
     def batch_size(self, rows: int) -> int:
-        return 64 if rows < 1500 else 128 if rows < 6000 else 256 if rows < 500_000 else 512
+        if rows < 500_000:
+            return 64 if rows < 1500 else 128 if rows < 6000 else 256
+        # Where the fewest epochs would make far more steps than planned, the batches grow.
+        affordable = self.least_epochs * rows / self._steps(rows)
+        return 512 if affordable < 1024 else 1024 if affordable < 2048 else 2048
+
+    def _steps(self, rows: int) -> float:
+        return self.steps * max(math.sqrt(rows / _USUAL_ROWS), 0.4)
 
     def epochs(self, rows: int) -> int:
-        steps = self.steps * max(math.sqrt(rows / _USUAL_ROWS), 0.4)
-        per_epoch = math.ceil(rows / self.batch_size(rows))
+        steps, per_epoch = self._steps(rows), math.ceil(rows / self.batch_size(rows))
         # However few the rows, a network needs some steps to get anywhere.
         most = max(self.most_epochs, math.ceil(min(steps, 200) / per_epoch))
         return min(max(round(steps / per_epoch), self.least_epochs), most)
