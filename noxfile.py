@@ -106,11 +106,4 @@ def bench(session: nox.Session) -> None:
         session.install(f"jax[{CUDA}]")
     else:
         install(session, "bench", extras="[dask]")
-    # JAX would otherwise take most of a GPU's memory from the others.
-    session.run(
-        "python",
-        "-m",
-        "benchmarks",
-        *session.posargs,
-        env={"XLA_PYTHON_CLIENT_PREALLOCATE": "false"},
-    )
+    session.run("python", "-m", "benchmarks", *session.posargs)

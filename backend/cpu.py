@@ -4,7 +4,6 @@ from typing import Any
 
 import array_api_compat.numpy
 import numpy as np
-from joblib import cpu_count
 from numpy.typing import NDArray
 
 from . import cpu_kernels, cpu_sweeps
@@ -12,6 +11,7 @@ from .cpu_loops import specialise
 from .device import Device, Rule
 from .formulas import Array, Number
 from .sparse import SparseRows
+from .threads import cores
 
 _CACHE_LINE = 64
 
@@ -21,7 +21,7 @@ class CpuDevice(Device):
 
     def __init__(self, precision: str) -> None:
         super().__init__(array_api_compat.numpy, "cpu", precision)
-        self.threads = cpu_count()
+        self.threads = cores()
         self._itemsize = np.dtype(precision).itemsize
 
     def array(self, values: Any) -> Array:

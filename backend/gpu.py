@@ -8,7 +8,6 @@ from typing import Any
 import array_api_compat.cupy
 import cupy
 import numpy as np
-from joblib import cpu_count
 from numpy.typing import NDArray
 
 from . import gpu_blas, gpu_tasks
@@ -20,6 +19,7 @@ from .gpu_sparse import GpuRows
 from .gpu_streams import spare_stream, upload
 from .scan import Scan
 from .sparse import SparseRows
+from .threads import cores
 
 _MOST_THREADS = 16
 
@@ -31,8 +31,9 @@ class GpuDevice(Device):
 
     def __init__(self, precision: str, tf32: bool = False) -> None:
         super().__init__(array_api_compat.cupy, cupy.cuda.Device(), precision)
-        self.threads, self.tf32 = min(cpu_count(), _MOST_THREADS), tf32
+        self.threads, self.tf32 = min(cores(), _MOST_THREADS), tf32
         self._scratch = threading.local()
+        gpu_blas.wake(self.place.id)
 
     def _placed(self, values: Any, dtype: Any) -> Array:
         if isinstance(values, cupy.ndarray):

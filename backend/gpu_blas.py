@@ -1,6 +1,7 @@
 """Large products, by cuBLAS. CuPy's own cannot be captured in a graph, nor choose TF32."""
 
 import threading
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -24,6 +25,17 @@ _lock = threading.Lock()  # a handle holds one stream and one workspace at a tim
 @cache
 def _handle(device: int) -> int:
     return int(cublas.create())
+
+
+def _start(place: Any) -> None:
+    with suppress(Exception), place, _lock:  # the first product reports any failure
+        _handle(place.id)
+
+
+@cache
+def wake(device: int) -> None:
+    """Starting CUDA and cuBLAS takes about a second, which can pass while the data is read."""
+    threading.Thread(target=_start, args=[cupy.cuda.Device(device)]).start()
 
 
 def workspace() -> Array:

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import cupy
@@ -21,13 +21,16 @@ class _Notes(threading.local):
 
 
 _notes = _Notes()
+_kernels: dict[tuple[int, Outline], Any] = {}
 
 
-@cache
 def _compiled(outline: Outline) -> Any:
-    """CuPy keeps the machine code on disk."""
-    kernel = cupy.RawKernel(source_of(outline), "fused", ("--std=c++17",))
-    kernel.compile()
+    """CuPy keeps the machine code on disk. Threads that compile at once all get one copy."""
+    key = cupy.cuda.runtime.getDevice(), outline
+    if (kernel := _kernels.get(key)) is None:
+        kernel = cupy.RawKernel(source_of(outline), "fused", ("--std=c++17",))
+        kernel.compile()
+        kernel = _kernels.setdefault(key, kernel)
     return kernel
 
 

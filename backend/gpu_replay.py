@@ -1,14 +1,14 @@
 """A scan that records its step once, and replays it as a CUDA graph."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import cupy
 import numpy as np
-from cuda.bindings import runtime
+from cuda.bindings import driver
 from numpy.typing import NDArray
 
 from . import gpu_tasks
@@ -33,19 +33,22 @@ def _capturing(graphs: list[Any]) -> Iterator[Any]:
             graphs.append(stream.end_capture())
 
 
-def _side_by_side(launches: list[Launch], stream: Any) -> None:
-    if not BRANCHES:
-        for launch in launches:
-            launch(stream)
-        return
+def _graph_of(levels: list[list[Launch]]) -> Any:
+    """A level's launches run side by side, each on a branch of the graph."""
+    graphs: list[Any] = []
     with ExitStack() as stack:
-        branches = [stack.enter_context(spare_stream()) for _ in launches[1:]]
-        for branch in branches:
-            branch.wait_event(stream.record())
-        for launch, branch in zip(launches, [stream, *branches], strict=False):
-            launch(branch)
-        for branch in branches:
-            stream.wait_event(branch.record())
+        # A branch is part of the capture until that ends, so no one else may have it before.
+        spare = [stack.enter_context(spare_stream()) for _ in range(max(map(len, levels)) - 1)]
+        with _capturing(graphs) as stream:
+            for launches in levels:
+                branches = spare[: len(launches[1:])]
+                for branch in branches:
+                    branch.wait_event(stream.record())
+                for launch, branch in zip(launches, [stream, *branches], strict=False):
+                    launch(branch)
+                for branch in branches:
+                    stream.wait_event(branch.record())
+    return graphs[0]
 
 
 class _Recording:
@@ -61,28 +64,28 @@ class _Recording:
         self._picks, self._table = cupy.empty_like(picks), cupy.empty(1 + numbers.size)
         turn, rows, dials = self._table[:1], cupy.empty_like(picks[0]), cupy.empty(len(numbers[0]))
         graphs: list[Any] = []
-        with noting() as tasks, _capturing(graphs):
-            submit(gpu_tasks.load_turn(self._picks, turn, rows))
-            submit(gpu_tasks.load_turn(self._table[1:], turn, dials))
-            step(rows, *(dials[index, ...] for index in range(len(dials))))
-            submit(gpu_tasks.next_turn(turn))
-        # Plain CuPy operations, as in a user's own layer, were captured and not noted.
-        self.is_complete = runtime.cudaGraphGetNodes(graphs.pop().graph)[2] == 0
+        self.is_complete = False
+        # A user's own layer may use plain CuPy, which is captured and not noted, or refuses.
+        with suppress(RuntimeError):
+            with noting() as tasks, _capturing(graphs):
+                submit(gpu_tasks.load_turn(self._picks, turn, rows))
+                submit(gpu_tasks.load_turn(self._table[1:], turn, dials))
+                step(rows, *(dials[index, ...] for index in range(len(dials))))
+                submit(gpu_tasks.next_turn(turn))
+            self.is_complete = driver.cuGraphGetNodes(graphs[0].graph)[2] == 0
         if not self.is_complete:
             return
         # A graph keeps no array alive, so these are kept beside it.
         self._levels = [launches_for(level, workspaces) for level in levels_of(tasks)]
-        for repeats in {1: [1]}.get(UNROLL, [1, UNROLL]):
-            with _capturing(graphs) as stream:
-                for launches in self._levels * repeats:
-                    _side_by_side(launches, stream)
-        self._graph, self._long = graphs[0], graphs[-1]
+        levels = self._levels if BRANCHES else [[each] for level in self._levels for each in level]
+        self._graph, self._unroll = _graph_of(levels), UNROLL
+        self._long = _graph_of(levels * UNROLL) if UNROLL > 1 else self._graph
 
     def play(self, picks: Array, numbers: NDArray[Any], first: int) -> None:
         stream = cupy.cuda.get_current_stream()
         self._picks[...] = picks
         self._table.set(np.append(first, numbers), stream)
-        many, few = divmod(len(picks) - first, UNROLL)
+        many, few = divmod(len(picks) - first, self._unroll)
         for _ in range(many):
             self._long.launch(stream)
         for _ in range(few):

@@ -293,6 +293,7 @@ __device__ void apply_changes(int block, int blocks, real* table, real* state, r
       for (int n = 0; n < 2 * IN_FLIGHT; n++)
         if (base + n * LANES < width) weights[base + n * LANES] = moved[n], change[base + n * LANES] = 0;
     }
+    __syncwarp();
     if (lane == 0) state[row] = after.at[0], is_listed[row] = 0;
   }
 }

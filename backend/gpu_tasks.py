@@ -34,6 +34,9 @@ class Task:
     blocks: int = 0
     code: Sequence[Code] = ()  # what the stage needs beyond gpu_stages.cu
 
+    def __post_init__(self) -> None:
+        self.arguments = [x.item() if isinstance(x, np.generic) else x for x in self.arguments]
+
 
 def _scratch(like: Array, *shape: int, dtype: Any = None) -> Array:
     return np.empty_like(like, dtype, "C", shape=shape)
@@ -170,8 +173,8 @@ class RowUpdates:
         changed = table, state, self.changes, self.is_listed
         arguments = blocks, *changed, self.listed, self.count, table.shape[1], rate
         return [
+            clear(self.count),
             Task("list_columns", (*lists, *rows), lists, len(matrix), LANES, rows),
             scatter(rows, matrix, self.changes),
             Task(f"apply_changes<{code.name}>", arguments, changed, blocks=blocks, code=[code]),
-            clear(self.count),
         ]

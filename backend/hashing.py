@@ -67,6 +67,13 @@ def hash_strings(offsets: NDArray[np.int64], text: NDArray[np.uint8]) -> Hashes:
     return out
 
 
+@kernel
+def set_bits(bits: NDArray[np.uint8], cells: Hashes, masks: NDArray[np.uint8]) -> None:
+    """A quicker ``np.bitwise_or.at``."""
+    for index in range(len(cells)):
+        bits[cells[index]] |= masks[index]
+
+
 @inlined
 def _part_played_by(code: int) -> int:
     if code < 0x80:

@@ -9,11 +9,13 @@ from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
+from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+cores: Callable[[], int] = cache(cpu_count)
 _libraries = cache(ThreadpoolController)
 
 
@@ -96,10 +98,9 @@ def spare_threads(threads: int, users: int) -> int:
     return 0 if hasattr(_worker, "cancelled") else max(threads // max(users, 1) - 1, 0)
 
 
-def in_order(
-    work: Callable[[Item], Result], items: Iterable[Item], threads: int
-) -> Iterator[Result]:
-    """``map(work, items)``, with no more than ``threads`` results in the making."""
+def in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """``map(work, items)`` in a few threads: each holds an item and its result in memory."""
+    threads = min(cores(), 4)
     running: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for item in items:

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import os
 import warnings
 from pathlib import Path
 
@@ -25,6 +26,7 @@ def main() -> None:
     if arguments.data is None and set(suites) & set(NEED_DATA):
         parser.error(f"{', '.join(NEED_DATA)} need a data folder")
     warnings.simplefilter("ignore")
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # or JAX takes most of a GPU's memory
     blas = next(each for each in threadpool_info() if each["user_api"] == "blas")
     print(
         f"NumPy uses {blas['internal_api']} {blas.get('architecture', '')}, {blas['num_threads']} "

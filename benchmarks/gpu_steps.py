@@ -25,10 +25,10 @@ def fit_smartcart(X, y, sizes, batch, epochs, mark, backend="gpu"):
     return model.fit(X, y, callback=watch).loss_
 
 
-def fit_jax(X, y, sizes, batch, epochs, mark):
+def fit_jax(X, y, sizes, batch, epochs, mark, unroll=1):
     state, X, y = jax_peer.start(X, y, sizes)
     for epoch in range(1, epochs + 1):
-        state, losses = jax_peer.shuffled_epoch(state, X, y, epoch, batch)
+        state, losses = jax_peer.shuffled_epoch(state, X, y, epoch, batch, unroll)
         if is_marked(epoch, epochs):
             losses.block_until_ready()
             mark()

@@ -15,7 +15,7 @@ def _loss(weights, inputs, labels):
     return penalty - jnp.take_along_axis(scores, labels[:, None], 1).mean()
 
 
-def epoch(state, X, y, order):
+def epoch(state, X, y, order, unroll=1):
     def step(state, rows):
         weights, mean, square, count = state
         loss, slope = jax.value_and_grad(_loss)(weights, X[rows], y[rows])
@@ -27,14 +27,14 @@ def epoch(state, X, y, order):
         )
         return (weights, mean, square, count + 1), loss
 
-    return jax.lax.scan(step, state, order)
+    return jax.lax.scan(step, state, order, unroll=unroll)
 
 
-@jax.jit(static_argnames="batch")
-def shuffled_epoch(state, X, y, number, batch):
+@jax.jit(static_argnames=("batch", "unroll"))
+def shuffled_epoch(state, X, y, number, batch, unroll):
     """For a GPU, which shuffles sooner than its host."""
     order = jax.random.permutation(jax.random.key(number), len(X))
-    return epoch(state, X, y, order.reshape(-1, batch))
+    return epoch(state, X, y, order.reshape(-1, batch), unroll)
 
 
 def start(X, y, sizes):

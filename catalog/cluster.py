@@ -24,7 +24,7 @@ from ..data import CatalogError
 from ..data.chunks import Chunk
 from ..data.progress import Progress
 from ..data.source import Source
-from ..data.store import Block, Filter, Store, deal
+from ..data.store import Block, Filter, Store, Unkeyed, deal
 from .course import Course
 from .learners import Learner, learner_for
 from .member import Member
@@ -101,9 +101,9 @@ def _map_part(
 
 
 def _deal_part(
-    source: Source, number: int, work: Callable[[Chunk], Block], blocks: int
+    source: Source, number: int, work: Callable[[Chunk], Unkeyed], blocks: int
 ) -> list[Block]:
-    chunks = _map_part(source, number, work)[0]
+    chunks = _map_part(source, number, lambda chunk: work(chunk)())[0]
     if blocks == 1:
         return [Block.join(chunks)]
     hands = [[chunk.take(rows) for rows in deal(chunk, blocks)] for chunk in chunks]
@@ -149,7 +149,7 @@ class ClusterSource(Source):
             yield from results
             progress(task, (number + 1) / parts)
 
-    def store(self, work: Callable[[Chunk], Block], blocks: int, progress: Progress) -> Store:
+    def store(self, work: Callable[[Chunk], Unkeyed], blocks: int, progress: Progress) -> Store:
         submit = self.cluster.submit
         dealt = [
             submit(_deal_part, self._remote, number, work, blocks)

@@ -43,7 +43,7 @@ def _answer(chunk: Chunk, labeller: Labeller, target: str, conventions: Conventi
     classes = Classes.of(spellings, survey.classes.names)
     block = replace(survey, target=target, classes=classes, key=ProductKey(), time=None).block(
         chunk, conventions
-    )
+    )()
     answers, novelty = labeller.answers(block.records), labeller.novelty(block.records)
     return _Answered(spellings, classes, block, answers, len(chunk.table) - len(block), novelty)
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..backend.hashing import Hashes, combine
+from ..backend.hashing import Hashes, combine, set_bits
 from ..data.splits import Part
 from ..data.store import Block
 
@@ -30,7 +30,7 @@ class Unseen:
     def after(self, part: Part) -> "Unseen":
         bits = np.zeros(min(part.rows * _BITS_A_ROW // 8 + 64, _MOST_BYTES), np.uint8)
         for keys in part.each(attrgetter("keys")):
-            np.bitwise_or.at(bits, *_places(keys, bits))
+            set_bits(bits, *map(np.ravel, _places(keys, bits)))
         return Unseen((*self.filters, bits))
 
     def keeps(self, block: Block) -> NDArray[np.bool_]:

@@ -1,5 +1,6 @@
 """Rows that come a chunk at a time, from a file, a DataFrame or a cluster."""
 
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -7,11 +8,11 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from ..backend.threads import one_ahead
+from ..backend.threads import in_order, one_ahead
 from .chunks import CHUNK_ROWS, Chunk
 from .conventions import Conventions
 from .progress import Progress
-from .store import Block, LocalStore, Store
+from .store import LocalStore, Store, Unkeyed
 
 Result = TypeVar("Result")
 
@@ -31,8 +32,9 @@ class Chunked(ABC):
             yield work(chunk, *shared)
             progress(task, chunk.done)
 
-    def store(self, work: Callable[[Chunk], Block], blocks: int, progress: Progress) -> Store:
-        return LocalStore(one_ahead(self.map(work, "Shuffling", progress)), blocks)
+    def store(self, work: Callable[[Chunk], Unkeyed], blocks: int, progress: Progress) -> Store:
+        keyed = in_order(operator.call, self.map(work, "Shuffling", progress))
+        return LocalStore(one_ahead(keyed), blocks)
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ def read_parquet(path: Path, options: ReadOptions) -> Iterator[Chunk]:
         with pq.ParquetFile(path, pre_buffer=False, buffer_size=2**20) as file:
             check_width(len(file.schema_arrow))
             names, total, start = distinct_names(file.schema_arrow.names), file.metadata.num_rows, 0
-            batches = file.iter_batches(CHUNK_ROWS, use_threads=False)
+            batches = file.iter_batches(CHUNK_ROWS)
             for batch in batches if total else [file.schema_arrow.empty_table()]:
                 named = batch.rename_columns(names)
                 table = named.to_pandas(ignore_metadata=True, types_mapper=_keep_exact)

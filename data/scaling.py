@@ -1,6 +1,7 @@
 """Numbers as dense features: scaled, and coded piecewise over quantile bins."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -72,6 +73,12 @@ class Scaling:
     def width(self) -> int:
         return self.plain_width + len(self.bin_column)
 
+    @cached_property
+    def _bins_after_plain(self) -> list[NDArray[Any]]:
+        """With room for the plain features, so that the bins need not be copied to join them."""
+        bins = self.bin_column, self.bin_start, self.bin_slope, self.bin_centre
+        return [np.pad(each, (self.plain_width, 0)) for each in bins]
+
     def transform(
         self, numbers: NDArray[np.float64], size: float, with_bins: bool = True
     ) -> NDArray[np.float32]:
@@ -81,8 +88,11 @@ class Scaling:
         scaled = np.where(gaps, 0, (numbers.T - self.median) / self.spread)
         scaled = np.ascontiguousarray(scaled.clip(-1e15, 1e15), np.float32)
         plain = size * scaled / np.sqrt(1 + (scaled / _SOFT_LIMIT) ** 2)
-        parts: list[NDArray[Any]] = [plain, np.float32(size) * gaps[:, self.has_gaps]]
-        if with_bins:
-            parts.append(scaled.take(self.bin_column, axis=1))
-            ramp(parts[-1], self.bin_start, self.bin_slope, self.bin_centre, size * _BIN_SIZE)
-        return np.hstack(parts)
+        plain = np.hstack([plain, np.float32(size) * gaps[:, self.has_gaps]])
+        if not with_bins:
+            return np.asarray(plain, np.float32)
+        column, *ramps = self._bins_after_plain
+        features = scaled.take(column, axis=1)
+        ramp(features, *ramps, size * _BIN_SIZE)
+        features[:, : self.plain_width] = plain
+        return features

@@ -7,7 +7,6 @@ from itertools import islice, pairwise
 from typing import Protocol, TypeVar
 
 import numpy as np
-from joblib import cpu_count
 from numpy.typing import NDArray
 
 from ..backend.threads import in_order
@@ -17,7 +16,6 @@ from .store import Block, Filter, Store
 
 Result = TypeVar("Result")
 _FEW_ROWS = 20
-_MOST_BLOCKS_AT_ONCE = 8
 
 
 class Condition(Protocol):
@@ -111,7 +109,7 @@ class Part:
         if self.store.blocks == 1:
             return iter([summarise(self.sample)])
         read = partial(self.store.read, keep=partial(_summary, self.cuts, summarise))
-        return in_order(read, range(self.store.blocks), min(cpu_count(), _MOST_BLOCKS_AT_ONCE))
+        return in_order(read, range(self.store.blocks))
 
     @cached_property
     def _label_counts(self) -> NDArray[np.int64]:

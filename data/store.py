@@ -62,6 +62,7 @@ class Block:
 
 Result = TypeVar("Result")
 Filter = Callable[[Block], Block]
+Unkeyed = Callable[[], Block]  # finding the keys is the slow part, and any thread may do it
 
 
 def deal(chunk: Block, blocks: int) -> list[NDArray[np.int64]]:

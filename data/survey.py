@@ -19,7 +19,7 @@ from .products import ProductKey
 from .records import Records
 from .schema import Column, Schema
 from .selection import Choices, select_columns
-from .store import Block
+from .store import Block, Unkeyed
 
 BLOCK_BYTES = 2**28  # of features
 
@@ -63,16 +63,14 @@ class Survey:
             return f'The latest rows by "{self.time.name}" are held out.'
         return f"Rows with {self.key} stay on one side of every split."
 
-    def block(self, chunk: Chunk, conventions: Conventions) -> Block:
-        """The chunk's labelled rows."""
+    def block(self, chunk: Chunk, conventions: Conventions) -> Unkeyed:
+        """The chunk's labelled rows. Chunks teach the conventions, so they must come in order."""
         table, places = chunk.clear_rows(), chunk.places()
         labels = self.classes.encode(table[self.target])
         if labels.min(initial=0) < 0:
             table, places, labels = table[labels >= 0], places[labels >= 0], labels[labels >= 0]
-        records = self.schema.records(table, conventions)
-        return Block(
-            records, labels, self.key.of(table, records), self._times(table, conventions), places
-        )
+        records, times = self.schema.records(table, conventions), self._times(table, conventions)
+        return lambda: Block(records, labels, self.key.of(table, records), times, places)
 
     def describer(self, records: Records, places: NDArray[np.int64]) -> Callable[[int], str]:
         return lambda row: f"row {places[row] % ROWS_A_PART}: {self.schema.describe(records, row)}"

@@ -15,7 +15,10 @@ print(smartcart.nets.__file__, smartcart.nets.Perceptron().fit([[-1], [1]], [5, 
 def test_it_runs_where_nothing_can_be_cached(tmp_path):
     """A file in place of each cache folder stops even an administrator from writing there."""
     for name in "backend", "nets":
-        source, copy = Path(smartcart.backend.__file__).parents[1] / name, tmp_path / "smartcart" / name
+        source, copy = (
+            Path(smartcart.backend.__file__).parents[1] / name,
+            tmp_path / "smartcart" / name,
+        )
         shutil.copytree(source, copy, ignore=shutil.ignore_patterns("__pycache__"))
         (copy / "__pycache__").touch()
     blocked = tmp_path / "smartcart" / "__init__.py"

@@ -47,7 +47,7 @@ def test_weights_match_numpy(xp, problem, estimator, precision, tolerance):
     [
         {"dropout": 0.3, "decay": "cosine", "warmup_steps": 5, "weight_decay": 0.1, "alpha": 0.1},
         {"batch_norm": True, "solver": "sgd", "learning_rate": "invscaling"},
-        {"class_weight": "balanced", "early_stopping": True, "label_smoothing": 0.1},
+        {"class_weight": "balanced", "early_stopping": True, "label_smoothing": np.float32(0.25)},
         {"hidden_layer_sizes": (200, 190), "loss": "squared_error"},
         {"hidden_layer_sizes": (4,) * 25, "activation": "tanh"},
     ],

@@ -1,5 +1,6 @@
 """What only a GPU does. test_backends.py checks its answers."""
 
+import gc
 import importlib
 from concurrent.futures import ThreadPoolExecutor
 
@@ -38,8 +39,13 @@ def trainer_on(device, *middle):
 @pytest.fixture
 def memory_limit(cupy):
     pool = cupy.get_default_memory_pool()
-    pool.free_all_blocks()
-    yield lambda size: pool.set_limit(pool.total_bytes() + size)
+
+    def limit(size):
+        gc.collect()
+        pool.free_all_blocks()
+        pool.set_limit(pool.total_bytes() + size)
+
+    yield limit
     pool.set_limit(0)
 
 
@@ -99,6 +105,7 @@ def test_rows_that_do_not_fit_stream_from_the_host(gpu, memory_limit):
     expected = clone(model).fit(X, y)
     answers = expected.predict(X)
     memory_limit(X.nbytes * 3 // 4)
+    assert not gpu.has_room_for(X.nbytes)
     np.testing.assert_allclose(model.fit(X, y).loss_curve_, expected.loss_curve_, 1e-5)
     assert (model.predict(X) == answers).mean() > 0.999
 
