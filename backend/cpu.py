@@ -46,7 +46,11 @@ class CpuDevice(Device):
         return True
 
     def take(self, rows: Array | SparseRows, picks: Array) -> Array:
-        return rows.take(picks) if isinstance(rows, SparseRows) else rows.take(picks, 0)
+        if isinstance(rows, SparseRows):
+            return rows.take(picks)
+        if rows.ndim == 2 and rows.size and rows.flags.c_contiguous:
+            return cpu_kernels.take(rows, picks)
+        return rows[picks]  # unlike take, it does not first copy an array that is stored by columns
 
     def to_host(self, array: Array) -> NDArray[Any]:
         return np.asarray(array)

@@ -1,15 +1,28 @@
-"""Reductions and sparse products on NumPy arrays."""
+"""Choosing rows, reductions and sparse products on NumPy arrays."""
 
 from typing import Any
 
 import numpy as np
 
-from .jit import inlined, kernel
+from .jit import inlined, kernel, prefetch
 
 # Filled in by `specialise` for the templates below.
 formula: Any = None
 real: Any = None
 xp: Any = None
+
+
+@kernel
+def take(matrix: Any, picks: Any) -> Any:
+    width, flat = matrix.shape[1], matrix.reshape(-1)
+    out, lead = np.empty((len(picks), width), matrix.dtype), 1 + 256 // width
+    for i in range(len(picks)):
+        row, later = picks[i], np.int64(picks[min(i + lead, len(picks) - 1)])
+        for j in range(0, width, 16):
+            prefetch(flat, later * width + j)
+        for j in range(width):
+            out[i, j] = matrix[row, j]
+    return out
 
 
 @kernel

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from .jit import prefetch
+
 # Filled in by `specialise`.
 formula: Any = None
 real: Any = None
@@ -41,6 +43,12 @@ def sparse_sweep(
     changed, scores = 0, np.empty(len(classes), tables.dtype)
     for position in range(len(order)):
         row, any_step = order[position], False
+        # Shuffled rows come from far apart in memory, and waiting for them is most of the time.
+        later = order[min(position + 2, len(order) - 1)]
+        prefetch(offsets, np.int64(order[min(position + 6, len(order) - 1)]))
+        for entry in range(offsets[later], offsets[later + 1], 8):
+            prefetch(columns, entry)
+            prefetch(values, entry)
         start, stop = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
         if len(classes) < 8:  # too few for a vector: keep each sum in a register
             for output in range(len(classes)):

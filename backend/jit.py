@@ -5,6 +5,9 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -25,3 +28,20 @@ def inlined(function: Function) -> Function:
     options = {"error_model": "numpy", "forceinline": True, "fastmath": {"contract"}}
     # Without reference counting in the helper, LLVM vectorises the caller's loop.
     return cast(Function, numba.njit(_nrt=False, no_cpython_wrapper=True, **options)(function))
+
+
+def _prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start fetching a vector's element into the cache. Any index is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        hints = [cgutils.int32_t(hint) for hint in (0, 3, 1)]  # to read, to keep, and as data
+        kind = ir.FunctionType(ir.VoidType(), [each.type for each in (address, *hints)])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *hints])
+
+    return numba.void(array, index), generate
+
+
+prefetch = intrinsic(_prefetch)

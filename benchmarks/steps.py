@@ -1,6 +1,6 @@
 """MLPClassifier.fit against scikit-learn, PyTorch and JAX: float32, Adam, the same steps."""
 
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 import sklearn.neural_network
@@ -9,6 +9,7 @@ from smartcart.nets import MLPClassifier
 
 from .measure import Run, check, header, row, settle, timed
 
+ROUNDS = 7
 SHAPES = [  # layers, batch, batches in an epoch, epochs
     ((5, 16, 3), 32, 50, 20),
     ((64, 64, 10), 200, 50, 20),
@@ -90,7 +91,7 @@ def run(_: Run) -> None:
         fit_jax,
         products_alone,
     ]
-    print("\nMicroseconds a step, over a whole fit; the best of three.")
+    print(f"\nMicroseconds a step, over a whole fit; the best of {ROUNDS}, taken in turns.")
     header(
         "Layers, batch",
         "SmartCart",
@@ -105,12 +106,12 @@ def run(_: Run) -> None:
     one_row = []
     for sizes, batch, batches, epochs in SHAPES:
         X, y = problem(sizes, batch * batches)
-        times, results = [], []
-        for tool in tools:
+        times, results = [np.inf] * len(tools), [None] * len(tools)
+        # In turns, so that a slow spell of the machine falls on every tool alike.
+        for _, (index, tool) in product(range(ROUNDS), enumerate(tools)):
             settle()
-            seconds, result = timed(tool, X, y, sizes, batch, epochs, repeats=3)
-            times.append(seconds / (batches * epochs) * 1e6)
-            results.append(result)
+            seconds, results[index] = timed(tool, X, y, sizes, batch, epochs)
+            times[index] = min(times[index], seconds / (batches * epochs) * 1e6)
         ours, theirs = results[:2]
         losses = [log_loss(y, model.predict_proba(X)) for model in (ours, theirs)]
         check(abs(losses[0] - losses[1]) < 0.02, f"{sizes}: losses {losses}")

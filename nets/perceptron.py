@@ -35,7 +35,7 @@ class Perceptron(LinearClassifier):
         no line separates the classes.
     batch_size : int
         Rows scored together before their corrections are added. 1 is the classical rule;
-        a GPU needs thousands.
+        a GPU needs hundreds.
     class_weight : dict, "balanced" or None
     warm_start : bool
     random_state : int, RandomState or None
