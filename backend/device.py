@@ -75,7 +75,7 @@ class Device:
         return np.asarray(to_device(array, host))
 
     def own_queue(self) -> AbstractContextManager[None]:
-        """For a thread whose work need not wait for other threads'. It is done on leaving."""
+        """For work that needs nothing of other threads but their `array`s. It ends on leaving."""
         return nullcontext()
 
     def scan(self) -> Scan:

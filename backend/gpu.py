@@ -73,7 +73,6 @@ class GpuDevice(Device):
 
     @contextmanager
     def own_queue(self) -> Iterator[None]:
-        cupy.cuda.get_current_stream().synchronize()
         with self.place, spare_stream() as stream, stream:
             try:
                 yield

@@ -47,6 +47,11 @@ def product(left: Array, right: Array, out: Array, tf32: bool) -> Task:
     return Task(STAGE, (left, right, out, tf32), (out,))
 
 
+def fills_the_gpu(task: Task) -> bool:
+    left, right, *_ = task.arguments
+    return bool(len(left) * right.size >= 2**30)
+
+
 def _layout(matrix: Array) -> tuple[int, int]:
     """cuBLAS reads by columns, so it sees a matrix that is stored by rows as its transpose."""
     if matrix.flags.c_contiguous:
@@ -54,7 +59,12 @@ def _layout(matrix: Array) -> tuple[int, int]:
     return cublas.Operation.T, matrix.shape[0]
 
 
-def multiply(task: Task, scratch: Array, stream: Any) -> None:
+def multiply(tasks: list[Task], scratch: Array, stream: Any) -> None:
+    for task in tasks:
+        _multiply(task, scratch, stream)
+
+
+def _multiply(task: Task, scratch: Array, stream: Any) -> None:
     left, right, out, tf32 = task.arguments
     (left_turn, left_stride), (right_turn, right_stride) = _layout(left), _layout(right)
     kind, arithmetic = _TYPES[out.dtype]

@@ -40,7 +40,9 @@ def _launch(compiled: Any, kernel: Kernel, stream: Any) -> None:
 
 def launches_for(level: Sequence[Chain], workspaces: list[Array]) -> list[Launch]:
     """The level's one kernel, and each of its large products. They may run side by side."""
-    products = [chain[0] for chain in level if chain[0].stage == gpu_blas.STAGE]
+    products = [chain for chain in level if chain[0].stage == gpu_blas.STAGE]
+    if len(products) > 1 and all(gpu_blas.fills_the_gpu(task) for (task,) in products):
+        products = [[task for (task,) in products]]  # side by side, they slow each other down
     workspaces += (gpu_blas.workspace() for _ in products[len(workspaces) :])
     launches: list[Launch] = [
         partial(gpu_blas.multiply, *pair) for pair in zip(products, workspaces, strict=False)

@@ -17,9 +17,9 @@ from .gpu_tasks import RESIDENT_BLOCKS, THREADS, Task
 from .gpu_tracing import Code
 
 _MOST_ARGUMENTS = 480  # a kernel may have 4 KB of them
-_CACHED_ELEMENTS = 8192  # of a tile, so that the next stage finds them in the cache
+_CACHED_ELEMENTS = 4096  # of a tile, so that the next stage finds them in the cache
 _TYPES = {"f4": "float*", "f8": "double*", "i4": "int*", "i8": "long long*"}
-BLOCKS_A_PROCESSOR = 4
+_BLOCKS_A_PROCESSOR = 4
 
 
 class _Touch(NamedTuple):
@@ -153,7 +153,7 @@ def source_of(outline: Outline) -> str:
     needs = dict.fromkeys(code.source for chain in outline for call in chain for code in call.code)
     return f"""{_stages()}{"".join(needs)}
 
-extern "C" __global__ void __launch_bounds__(THREADS, {BLOCKS_A_PROCESSOR})
+extern "C" __global__ void __launch_bounds__(THREADS, {_BLOCKS_A_PROCESSOR})
 fused({", ".join(parameters)}) {{
   {" else ".join(branches)}
 }}

@@ -19,8 +19,6 @@ from .gpu_streams import spare_stream
 from .scan import Scan, Step
 
 _WORTH_RECORDING = 8  # steps
-BRANCHES = True
-UNROLL = 1
 
 
 @contextmanager
@@ -77,18 +75,13 @@ class _Recording:
             return
         # A graph keeps no array alive, so these are kept beside it.
         self._levels = [launches_for(level, workspaces) for level in levels_of(tasks)]
-        levels = self._levels if BRANCHES else [[each] for level in self._levels for each in level]
-        self._graph, self._unroll = _graph_of(levels), UNROLL
-        self._long = _graph_of(levels * UNROLL) if UNROLL > 1 else self._graph
+        self._graph = _graph_of(self._levels)
 
     def play(self, picks: Array, numbers: NDArray[Any], first: int) -> None:
         stream = cupy.cuda.get_current_stream()
         self._picks[...] = picks
         self._table.set(np.append(first, numbers), stream)
-        many, few = divmod(len(picks) - first, self._unroll)
-        for _ in range(many):
-            self._long.launch(stream)
-        for _ in range(few):
+        for _ in range(first, len(picks)):
             self._graph.launch(stream)
 
 

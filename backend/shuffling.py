@@ -1,38 +1,105 @@
-"""NumPy's legacy shuffle, draw for draw, at about twice its speed."""
+"""NumPy's legacy shuffle, draw for draw, from a copy of its Mersenne Twister.
 
-from typing import Any
+A copy can skip a shuffle far sooner than it can make one. That gives the state from which each
+later shuffle starts, so several threads can make them at once.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
+from numpy import uint32 as word
 from numpy.typing import NDArray
 
-from .jit import kernel
+from .jit import inlined, kernel
 
-_AT_ONCE = 2**15  # draws, which then stay in the cache
-_FEW = 512
+_WORDS, _LAG, _RUN = 624, 397, 48
+
+
+@inlined
+def _twisted(first: Any, second: Any, lagged: Any) -> Any:
+    joined = word(first & word(0x80000000) | second & word(0x7FFFFFFF))
+    return word(lagged ^ joined >> word(1) ^ word(joined & word(1)) * word(0x9908B0DF))
+
+
+@inlined
+def _tempered(bits: Any) -> Any:
+    bits = word(bits ^ bits >> word(11))
+    bits = word(bits ^ bits << word(7) & word(0x9D2C5680))
+    bits = word(bits ^ bits << word(15) & word(0xEFC60000))
+    return word(bits ^ bits >> word(18))
+
+
+@inlined
+def _renew(key: Any) -> None:
+    """Matsumoto and Nishimura, 1998."""
+    for i in range(_WORDS - _LAG):
+        key[i] = _twisted(key[i], key[i + 1], key[i + _LAG])
+    for i in range(_LAG - 1):
+        at = i + _WORDS - _LAG
+        key[at] = _twisted(key[at], key[at + 1], key[i])
+    key[_WORDS - 1] = _twisted(key[_WORDS - 1], key[0], key[_LAG - 1])
 
 
 @kernel
-def _swap(order: Any, draws: Any, last: int) -> int:
-    """Fisher and Yates, down from ``last``. Returns how far it got with these draws."""
-    mask, place, kept = np.uint32(0xFFFFFFFF), np.uint32(last), np.uint32(0)
-    # A draw past the place is rejected. Sifting first leaves no branch to guess wrongly.
-    for index in range(len(draws)):
-        while place <= mask >> np.uint32(1):
-            mask = np.uint32(mask >> np.uint32(1))
-        draw = np.uint32(draws[index] & mask)
-        draws[kept], accepted = draw, np.uint32(draw <= place)
-        kept, place = np.uint32(kept + accepted), np.uint32(place - accepted)
-    for index in range(kept):
-        here, there = np.uint32(last - index), draws[index]
-        order[here], order[there] = order[there], order[here]
-    return int(place)
+def _shuffle(key: Any, used: int, size: int, order: Any) -> int:
+    """Fisher and Yates: swap each place, from the last, with a draw that is not past it."""
+    place, mask, draws = size - 1, 0xFFFFFFFF, np.empty(_WORDS, word)
+    kept = np.empty(_RUN, word)
+    for i in range(_WORDS):
+        draws[i] = _tempered(key[i])
+    while place > 0:
+        if used == _WORDS:
+            _renew(key)
+            used = 0
+            for i in range(_WORDS):
+                draws[i] = _tempered(key[i])
+        while place <= mask >> 1:
+            mask >>= 1
+        run = min(_RUN - used % _RUN, place - (mask >> 1))  # for which the mask stays the same
+        if run == _RUN and not len(order):
+            surely = perhaps = word(0)
+            for i in range(_RUN):
+                draw = word(draws[np.uint64(used + i)] & word(mask))
+                surely = word(surely + word(draw <= word(place - _RUN)))
+                perhaps = word(perhaps + word(draw <= word(place)))
+            if surely == perhaps:
+                place, used = place - int(np.int64(surely)), used + _RUN
+                continue
+        count = 0
+        for i in range(run):  # sifting first leaves no branch to guess wrongly
+            kept[np.uint64(count)] = draw = word(draws[np.uint64(used + i)] & word(mask))
+            count += int(np.int64(draw) <= place - count)
+        for i in range(count if len(order) else 0):
+            here, there = np.uint64(place - i), kept[i]
+            order[here], order[there] = order[there], order[here]
+        place, used = place - count, used + run
+    return used
 
 
-def shuffle(order: NDArray[Any], random: np.random.RandomState) -> None:
-    """As ``random.shuffle(order)``, which is also where it leaves ``random``."""
-    last = len(order) - 1
-    while last > _FEW:
-        # Each swap takes a draw or more, so none of these is one too many.
-        draws = random.randint(2**32, size=min(last, _AT_ONCE), dtype=np.uint32)
-        last = _swap(order, draws, last)
-    random.shuffle(order[: last + 1])
+@dataclass(slots=True)
+class Twister:
+    key: NDArray[np.uint32]
+    used: int
+
+    @classmethod
+    def of(cls, random: np.random.RandomState) -> Self | None:
+        """None if ``random`` has another kind of generator."""
+        state: Any = random.get_state(legacy=False)
+        is_twister = state["bit_generator"] == "MT19937"
+        return cls(state["state"]["key"], int(state["state"]["pos"])) if is_twister else None
+
+    def copy(self) -> "Twister":
+        return Twister(self.key.copy(), self.used)
+
+    def shuffle(self, order: NDArray[np.int32]) -> None:
+        self.used = _shuffle(self.key, self.used, len(order), order)
+
+    def skip(self, size: int) -> None:
+        self.used = _shuffle(self.key, self.used, size, np.empty(0, np.int32))
+
+    def take_over(self, random: np.random.RandomState, since: "Twister") -> None:
+        """Give ``random`` this state, unless it has moved on ``since``: that would repeat draws."""
+        state: Any = random.get_state(legacy=False)
+        if state["state"]["pos"] == since.used and np.array_equal(state["state"]["key"], since.key):
+            random.set_state(state | {"state": {"key": self.key, "pos": self.used}})

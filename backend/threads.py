@@ -98,9 +98,11 @@ def spare_threads(threads: int, users: int) -> int:
     return 0 if hasattr(_worker, "cancelled") else max(threads // max(users, 1) - 1, 0)
 
 
-def in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def in_order(
+    work: Callable[[Item], Result], items: Iterable[Item], most_threads: int = 4
+) -> Iterator[Result]:
     """``map(work, items)`` in a few threads: each holds an item and its result in memory."""
-    threads = min(cores(), 4)
+    threads = min(cores(), most_threads)
     running: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for item in items:

@@ -1,4 +1,4 @@
-"""PyTorch on a GPU, as fast as we know how to make it."""
+"""PyTorch on a GPU: fused Adam, with the whole step replayed as a CUDA graph."""
 
 import time
 from functools import cache
@@ -51,20 +51,15 @@ def _dense_loss(parameters, X, y, rows):
     return functional.cross_entropy(values, y[rows])
 
 
-_compiled_loss = cache(lambda: torch.compile(_dense_loss, dynamic=False, fullgraph=True))
-
-
-def fit_dense(X, y, sizes, batch, epochs, mark, compiled=False):
-    torch._dynamo.config.recompile_limit = 64
+def fit_dense(X, y, sizes, batch, epochs, mark):
     layers = [torch.nn.Linear(*shape, device="cuda") for shape in pairwise(sizes)]
     parameters = [parameter for layer in layers for parameter in layer.parameters()]
     X, y = torch.from_numpy(X).cuda(), torch.from_numpy(y).cuda()
     optimizer = torch.optim.Adam(parameters, fused=True, capturable=True, weight_decay=1e-4 / batch)
-    loss_of = _compiled_loss() if compiled else _dense_loss
 
     def step(rows):
         optimizer.zero_grad()
-        loss = loss_of(parameters, X, y, rows)
+        loss = _dense_loss(parameters, X, y, rows)
         loss.backward()
         optimizer.step()
         return loss.detach()

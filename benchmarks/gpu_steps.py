@@ -25,10 +25,10 @@ def fit_smartcart(X, y, sizes, batch, epochs, mark, backend="gpu"):
     return model.fit(X, y, callback=watch).loss_
 
 
-def fit_jax(X, y, sizes, batch, epochs, mark, unroll=1):
+def fit_jax(X, y, sizes, batch, epochs, mark):
     state, X, y = jax_peer.start(X, y, sizes)
     for epoch in range(1, epochs + 1):
-        state, losses = jax_peer.shuffled_epoch(state, X, y, epoch, batch, unroll)
+        state, losses = jax_peer.shuffled_epoch(state, X, y, epoch, batch)
         if is_marked(epoch, epochs):
             losses.block_until_ready()
             mark()
@@ -38,8 +38,7 @@ def fit_jax(X, y, sizes, batch, epochs, mark, unroll=1):
 TOOLS = {
     "SmartCart": fit_smartcart,
     "With TF32": partial(fit_smartcart, backend="gpu-tf32"),
-    "PyTorch, graph": gpu_pytorch.fit_dense,
-    "PyTorch, compiled graph": partial(gpu_pytorch.fit_dense, compiled=True),
+    "PyTorch": gpu_pytorch.fit_dense,
     "JAX": fit_jax,
 }
 
@@ -55,9 +54,9 @@ def run(_: Run) -> None:
     check(jax.default_backend() == "gpu", 'JAX sees no GPU. Install "jax[cuda13]".')
     jax.config.update("jax_default_matmul_precision", "highest")
     print("\nMilliseconds for a whole fit, from NumPy arrays / microseconds for a steady step.")
-    ratios = "Whole fit vs fastest peer", "Step vs fastest peer", "Step over products"
-    header("Layers, batch", *TOOLS, "Products alone", *ratios)
-    wholes, steadies, firsts = [], [], []
+    against = "Fit vs PyTorch", "Fit vs compiled JAX", "Step vs fastest peer", "Step over products"
+    header("Layers, batch", *TOOLS, "Products alone", *against)
+    ratios, firsts = [], []
     for name, sizes, batch, epochs in cases():
         X, y = problem(sizes, batch * STEPS_AN_EPOCH)
         ours, tf32, *peers = timings = [
@@ -67,12 +66,13 @@ def run(_: Run) -> None:
         check(max(each.loss for each in timings) < np.log(sizes[-1]) / 2, f"{name}: no learning")
         check(abs(ours.loss - tf32.loss) < 0.02, f"{name}: losses {ours.loss} and {tf32.loss}")
         products = gpu_pytorch.products_alone(sizes, batch)
-        wholes.append(min(peer.whole for peer in peers) / ours.whole)
-        steadies.append(min(peer.steady for peer in peers) / ours.steady)
+        steady = min(peer.steady for peer in peers) / ours.steady
+        ratios.append(
+            [*(peer.whole / ours.whole for peer in peers), steady, ours.steady / products]
+        )
         firsts.append([each.first for each in timings])
-        figures = wholes[-1], steadies[-1], ours.steady / products
-        row(name, *timings, f"{products:,.0f}", *(f"{figure:.2f}x" for figure in figures))
-    means = (f"{geometric_mean(each):.2f}x" for each in (wholes, steadies))
+        row(name, *timings, f"{products:,.0f}", *(f"{ratio:.2f}x" for ratio in ratios[-1]))
+    means = (f"{geometric_mean(each):.2f}x" for each in np.transpose(ratios)[:-1])
     row("Geometric mean", *[""] * (len(TOOLS) + 1), *means, "")
     header("A first fit of three epochs on a new shape, s", *TOOLS)
     for name, summary in ("Median", np.median), ("Longest", np.max):

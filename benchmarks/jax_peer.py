@@ -30,11 +30,11 @@ def epoch(state, X, y, order, unroll=1):
     return jax.lax.scan(step, state, order, unroll=unroll)
 
 
-@jax.jit(static_argnames=("batch", "unroll"))
-def shuffled_epoch(state, X, y, number, batch, unroll):
-    """For a GPU, which shuffles sooner than its host."""
+@jax.jit(static_argnames="batch")
+def shuffled_epoch(state, X, y, number, batch):
+    """For a GPU, which shuffles sooner than its host, and gains from unrolling."""
     order = jax.random.permutation(jax.random.key(number), len(X))
-    return epoch(state, X, y, order.reshape(-1, batch), unroll)
+    return epoch(state, X, y, order.reshape(-1, batch), unroll=5)
 
 
 def start(X, y, sizes):

@@ -28,7 +28,7 @@ from ..data.store import Block, Filter, Store, Unkeyed, deal
 from .course import Course
 from .learners import Learner, learner_for
 from .member import Member
-from .timetable import block_at
+from .timetable import block_at, order_at
 from .workshop import Job, Workshop, start_of, study
 
 Result = TypeVar("Result")
@@ -188,7 +188,8 @@ def _play(
     course = assignment.course
     lesson = course.encode(assignment.keep(block), assignment.start.recipe.view(course.features))
     with one_thread():
-        loss = study(learner, learner.examples(*lesson), visit, assignment.seed, share)
+        order = order_at(visit, len(lesson[1]), assignment.seed)[share].copy()
+        loss = study(learner, learner.examples(*lesson), order)
     return learner.state(), loss
 
 

@@ -80,10 +80,11 @@ def answers_for(scorer: Scorer, block: Block) -> Answers:
 
 
 def calibration_on(
-    part: Part, ensemble: Ensemble, workshop: Workshop, most_rows: int = SCORES_AT_ONCE
+    rows: Part | Block, ensemble: Ensemble, workshop: Workshop
 ) -> tuple[float, float]:
     """The arguments of `Ensemble.calibrated`, fitted on rows that it was not trained on."""
-    block = part.collect(min(most_rows, SCORES_AT_ONCE // ensemble.classes))
+    most = SCORES_AT_ONCE // ensemble.classes
+    block = rows.thinned(most) if isinstance(rows, Block) else rows.collect(most)
     return fit_confidence(Scorer(ensemble, workshop.device).all_scores(block.records), block.labels)
 
 
@@ -96,11 +97,9 @@ def assess(
     workshop: Workshop,
 ) -> Fitted:
     """Score and calibrate with ``trial``, which has never seen the held-out rows."""
-    calibration = calibration_on(split.scoring, trial, workshop, MOST_HELD_OUT)
-    scorer, block = (
-        Scorer(trial.calibrated(*calibration), workshop.device),
-        split.scoring.collect(2 * MOST_HELD_OUT),
-    )
+    block = split.scoring.collect(2 * MOST_HELD_OUT)
+    calibration = calibration_on(block.thinned(MOST_HELD_OUT), trial, workshop)
+    scorer = Scorer(trial.calibrated(*calibration), workshop.device)
     answers, tally = answers_for(scorer, block), Tally(survey.classes.names)
     tally.add(block.labels, answers, survey.describer(block.records, block.places))
     rule = ReviewRule(coverage=float((answers.confidence >= DEFAULT_THRESHOLD).mean()))

@@ -1,13 +1,16 @@
-"""Which block a member visits when, and having its rows ready by then."""
+"""Which rows a member visits when, and having them ready by then."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..data.features import View
 from ..nets.batches import Examples, size_bytes
 from .course import Course
 from .learners import Learner
+
+Visit = tuple[Examples, NDArray[np.int64]]  # a block, and the order of its rows
 
 
 def block_at(visit: int, blocks: int, seed: int) -> int:
@@ -16,42 +19,44 @@ def block_at(visit: int, blocks: int, seed: int) -> int:
     return int(np.random.default_rng([seed, epoch]).permutation(blocks)[turn]) if blocks > 1 else 0
 
 
+def order_at(visit: int, rows: int, seed: int) -> NDArray[np.int64]:
+    return np.random.default_rng([seed, visit, 1]).permutation(rows)
+
+
 class Timetable:
-    """Spare threads encode the next blocks. A GPU with room for all of them keeps them."""
+    """Spare threads prepare the next visits. A GPU with room for every block keeps them."""
 
     def __init__(
         self, course: Course, view: View, learner: Learner, visits: int, seed: int, helpers: int
     ) -> None:
         self.course, self.view, self.learner = course, view, learner
-        self.blocks = [block_at(visit, course.blocks, seed) for visit in range(visits)]
+        self.visits, self.seed = visits, seed
         # One helper keeps up with a CPU, and each holds a block in memory.
         self._helpers = min(helpers, course.blocks - 1, helpers if learner.device.runs_apart else 1)
         self._pool = ThreadPoolExecutor(max(self._helpers, 1))
-        self._coming: dict[int, Future[Examples]] = {}
+        self._coming: dict[int, Future[Visit]] = {}
         self._kept: dict[int, Examples] = {}
         self._keeps: bool | None = None
-
-    def _prepare(self, block: int) -> Examples:
-        lesson = self.course.lesson(block, self.view)
-        with self.learner.device.own_queue():
-            return self.learner.examples(*lesson)
 
     def _has_room(self, examples: Examples) -> bool:
         # Other members may want as much, and a recorded step has buffers of its own.
         size, device = 4 * self.course.blocks * size_bytes(examples.inputs), self.learner.device
         return self.course.blocks == 1 or (device.runs_apart and device.has_room_for(size))
 
-    def examples(self, visit: int) -> Examples:
-        block, *next_blocks = self.blocks[visit : visit + 1 + self._helpers]
-        coming = self._coming.pop(block, None)
-        for upcoming in next_blocks:
-            if upcoming not in self._coming and upcoming not in self._kept and upcoming != block:
-                self._coming[upcoming] = self._pool.submit(self._prepare, upcoming)
-        if block in self._kept:
-            return self._kept[block]
-        examples = coming.result() if coming else self._prepare(block)
-        if self._keeps is None:
-            self._keeps = self._has_room(examples)
-        if self._keeps:
-            self._kept[block] = examples
-        return examples
+    def _prepare(self, visit: int) -> Visit:
+        block = block_at(visit, self.course.blocks, self.seed)
+        if (examples := self._kept.get(block)) is None:
+            lesson = self.course.lesson(block, self.view)
+            with self.learner.device.own_queue():
+                examples = self.learner.examples(*lesson)
+                if self._keeps is None:
+                    self._keeps = self._has_room(examples)
+            if self._keeps:
+                examples = self._kept.setdefault(block, examples)
+        return examples, order_at(visit, len(examples), self.seed)
+
+    def __getitem__(self, visit: int) -> Visit:
+        for later in range(visit + 1, min(visit + 1 + self._helpers, self.visits)):
+            if later not in self._coming:
+                self._coming[later] = self._pool.submit(self._prepare, later)
+        return self._coming.pop(visit).result() if visit in self._coming else self._prepare(visit)

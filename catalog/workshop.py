@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..backend import Device
 from ..backend.threads import in_parallel, spare_threads, stop_if_cancelled
@@ -45,10 +46,7 @@ class Trained:
     losses: list[float]  # for each visit to a block
 
 
-def study(
-    learner: Learner, examples: Examples, visit: int, seed: int, share: slice = slice(None)
-) -> float:
-    order = np.random.default_rng([seed, visit, 1]).permutation(len(examples))[share].copy()
+def study(learner: Learner, examples: Examples, order: NDArray[np.int64]) -> float:
     loss = learner.visit(examples, order) if len(order) else 0.0
     if not math.isfinite(loss):
         raise DivergenceError("Training diverged: the loss overflowed. Try another --seed.")
@@ -82,7 +80,7 @@ class Workshop:
         )
         view = job.recipe.view(course.features)
         timetable = Timetable(course, view, learner, job.visits, seed, helpers)
-        return learner, job.visits, lambda n: study(learner, timetable.examples(n), n, seed)
+        return learner, job.visits, lambda visit: study(learner, *timetable[visit])
 
     def _train(self, job: Job, helpers: int, report: Progress) -> Trained:
         (learner, rounds, play), losses, saved_at = self._begin(job, helpers), [], time.monotonic()

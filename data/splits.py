@@ -65,6 +65,10 @@ def _summary(
     return summarise(_kept_by(cuts, block))
 
 
+def _itself(block: Block) -> Block:
+    return block
+
+
 def _count_labels(block: Block) -> NDArray[np.int64]:
     return np.bincount(block.labels, minlength=2 * limits.CLASSES)  # an update may add classes
 
@@ -132,14 +136,12 @@ class Part:
     def collect(self, limit: int) -> Block:
         """All the rows, or about ``limit`` of them if there are more."""
         blocks: list[Block] = []
-        for block in self:
+        # One block is often enough, and then no other need be read.
+        for block in [self.sample] if len(self.sample) >= limit else self.each(_itself):
             blocks.append(block)
             if sum(map(len, blocks)) >= limit:
                 break
-        whole = Block.join(blocks)
-        if len(whole) <= limit:
-            return whole
-        return whole.take(np.linspace(0, len(whole) - 1, limit).astype(np.int64))
+        return Block.join(blocks).thinned(limit)
 
     def _slices(self, seed: int | None, shares: list[float]) -> list["Part"]:
         """Cuts fall between products, and leave one on each side wherever there are two."""

@@ -5,6 +5,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, chain
 from typing import IO, Any, TypeVar
 
 import numpy as np
@@ -12,8 +13,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ..backend.hashing import Hashes
+from ..backend.threads import in_order
 from .errors import OutputError
 from .records import Records
+
+_BYTES_AT_ONCE = 2**26
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,12 @@ class Block:
     def take(self, rows: NDArray[Any]) -> "Block":
         return Block(self.records.take(rows), *(array[rows] for array in self._arrays()))
 
+    def thinned(self, limit: int) -> "Block":
+        """No more than ``limit`` rows, evenly spaced."""
+        if len(self) <= limit:
+            return self
+        return self.take(np.linspace(0, len(self) - 1, limit).astype(np.int64))
+
     @staticmethod
     def join(parts: Sequence["Block"]) -> "Block":
         if len(parts) == 1:
@@ -47,7 +57,7 @@ class Block:
 
     @staticmethod
     def from_arrow(table: Any) -> "Block":
-        columns = [column.combine_chunks() for column in table.columns]
+        columns = table.combine_chunks().to_batches()[0].columns
         numbers: Any
         codes: Any
         numbers, codes = (
@@ -94,35 +104,45 @@ class LocalStore(Store):
         try:
             # The file has no name, so not even a killed process leaves it behind.
             self._file = tempfile.TemporaryFile()  # noqa: SIM115
-            for chunk in chunks:
-                self._scatter(chunk, self._file)
-            self._file.flush()
+            self._scatter(chunks, self._file)
         except OSError as error:
             raise OutputError(
                 f"The rows could not be shuffled in {tempfile.gettempdir()}: {error.strerror}. "
                 "Free some space there, or set TMPDIR to another folder."
             ) from error
 
-    def _scatter(self, chunk: Block, file: IO[bytes]) -> None:
+    def _hands(self, chunk: Block) -> list[Any]:
+        """The chunk's rows for each block, as Arrow messages."""
         hands = deal(chunk, self.blocks)
-        shuffled, start = chunk.take(np.concatenate(hands)).to_arrow(), 0
-        self._schema = shuffled.schema
-        for pieces, hand in zip(self._pieces, hands, strict=True):
-            if len(hand):
-                pieces.append(
-                    (file.tell(), file.write(shuffled.slice(start, len(hand)).serialize()))
-                )
-                start += len(hand)
+        shuffled, sizes = chunk.take(np.concatenate(hands)).to_arrow(), list(map(len, hands))
+        self._header = shuffled.schema.serialize()
+        return [
+            shuffled.slice(start, size).serialize() if size else b""
+            for start, size in zip(accumulate(sizes, initial=0), sizes, strict=False)
+        ]
+
+    def _scatter(self, chunks: Iterable[Block], file: IO[bytes]) -> None:
+        """Several chunks are written together, so that a block is read back in few pieces."""
+        waiting: list[list[Any]] = []
+        size = 0
+        for hands in chain(in_order(self._hands, chunks), [[]]):
+            waiting += [hands] if hands else []
+            size += sum(map(len, hands))
+            if size >= _BYTES_AT_ONCE or not hands:
+                for pieces, messages in zip(self._pieces, zip(*waiting, strict=True), strict=False):
+                    pieces.append((file.tell(), file.write(b"".join(messages))))
+                waiting, size = [], 0
+        file.flush()
 
     def read(self, index: int, keep: Callable[[Block], Result]) -> Result:
         if self._file is None:
             return keep(self._only)
-        batches = []
+        parts = [self._header]
         with self._lock:
             for start, size in self._pieces[index]:
                 self._file.seek(start)
-                batches.append(pa.ipc.read_record_batch(self._file.read(size), self._schema))
-        return keep(Block.from_arrow(pa.Table.from_batches(batches)))
+                parts.append(self._file.read(size))
+        return keep(Block.from_arrow(pa.ipc.open_stream(b"".join(parts)).read_all()))
 
     def __del__(self) -> None:
         if self._file is not None:

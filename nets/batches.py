@@ -85,7 +85,7 @@ class Examples:
         weights = take(self.weights) if self.is_weighted else None
         return Examples(device, _each_piece(take, self.inputs), take(self.targets), weights)
 
-    def parts(self, size: int, order: Order | None) -> Iterator[tuple["Examples", Array]]:
+    def parts(self, size: int, order: Array | None) -> Iterator[tuple["Examples", Array]]:
         """The rows of ``order``, as examples that are wholly on the device and an order of them.
 
         Rows that are on the host, and several labels a row, come some batches at a time.
@@ -94,6 +94,7 @@ class Examples:
         if self.targets.ndim == 1 and all(map(device.holds, _pieces(self.inputs))):
             yield self, device.integers(order)
             return
+        order = device.to_host(order)
         row_bytes = size_bytes(self.inputs) / len(self) + 4 * math.prod(self.targets.shape[1:])
         rows = size * max(int(PART_BYTES / row_bytes / size), 1)
         for start in range(0, len(order), rows):

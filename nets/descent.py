@@ -2,7 +2,8 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from .batches import Examples, Order
 from .diagnosis import check_finite, warn_if_rising, warn_unconverged
-from .shuffles import shuffles, shuffles_ahead
+from .shuffles import shuffles
 from .training import Trainer
 
 
@@ -62,14 +63,6 @@ class History:
     def forget_best(self) -> None:
         self.best, self.stale_epochs = -math.inf, 0
 
-    def orders(self, examples: Examples) -> Iterator[Order]:
-        rows = len(examples)
-        is_worth_a_thread = examples.device.runs_apart and rows >= 10_000
-        last = self.order if len(self.order) == rows else np.arange(rows)
-        for order in (shuffles_ahead if is_worth_a_thread else shuffles)(last, self.random):
-            self.order = order
-            yield order
-
     def has_finished(self, progress: float, plan: Plan) -> bool:
         self.stale_epochs = 0 if progress >= self.best + plan.tol else self.stale_epochs + 1
         self.best = max(self.best, progress)
@@ -100,25 +93,30 @@ def descend(
         for name, values in history.optimizer.items():
             state[name][...] = device.array(values)
         trainer.steps = history.steps
-    epochs, finished, orders = 0, False, history.orders(examples)
-    while epochs < plan.epochs and not finished:
-        order = next(orders) if plan.shuffle else None
-        pace = history.slowdown / (history.rows_seen + 1) ** plan.power_t
-        loss = trainer.run(examples, plan.batch_size, order, pace)
-        epochs += 1
-        history.rows_seen += len(examples)
-        history.losses.append(loss)
-        check_finite(loss + float(device.dot(flat.values, flat.values)), len(history.losses))
-        validation = validate() if validate else ()
-        if validation:
-            history.validation_losses.append(validation[0])
-            history.validation_scores.append(validation[1])
-        progress = history.validation_scores[-1] if plan.watch_validation else -loss
-        if on_best and progress > history.best:
-            on_best()
-        finished = history.has_finished(progress, plan)
-        if on_epoch and on_epoch(Epoch(len(history.losses), loss, *validation)):
-            finished = True
+    rows, epochs, finished = len(examples), 0, False
+    order = history.order if len(history.order) == rows else np.arange(rows)
+    with closing(shuffles(order, history.random, plan.epochs, device)) as orders:
+        while epochs < plan.epochs and not finished:
+            order = next(orders) if plan.shuffle else order
+            pace = history.slowdown / (history.rows_seen + 1) ** plan.power_t
+            loss = trainer.run(examples, plan.batch_size, order if plan.shuffle else None, pace)
+            epochs += 1
+            history.rows_seen += rows
+            history.losses.append(loss)
+            check_finite(loss, len(history.losses))
+            validation = validate() if validate else ()
+            if validation:
+                history.validation_losses.append(validation[0])
+                history.validation_scores.append(validation[1])
+            progress = history.validation_scores[-1] if plan.watch_validation else -loss
+            if on_best and progress > history.best:
+                on_best()
+            finished = history.has_finished(progress, plan)
+            if on_epoch and on_epoch(Epoch(len(history.losses), loss, *validation)):
+                finished = True
+    # The very last step is the only one whose result no loss has seen.
+    check_finite(float(device.dot(flat.values, flat.values)), len(history.losses))
+    history.order = device.to_host(order) if plan.shuffle else history.order
     history.steps = trainer.steps
     history.optimizer = {name: device.to_host(values) for name, values in state.items()}
     if not plan.is_partial:

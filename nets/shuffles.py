@@ -1,44 +1,72 @@
 """Each epoch's order of the rows. It is drawn on the host, so every device gets the same one."""
 
-import pickle
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Generator, Iterator
 
 import numpy as np
 
-from ..backend.shuffling import shuffle
+from ..backend import Array, Device
+from ..backend.shuffling import Twister
+from ..backend.threads import in_order, one_ahead
 from .batches import Order
 
-
-def _shuffled(order: Order, random: np.random.RandomState) -> Order:
-    # Shuffling the last order, not a fresh range, is what reproduces scikit-learn's run.
-    order = order.astype(np.int32 if len(order) < 2**31 else np.int64)
-    shuffle(order, random)
-    return order
+_FEW_DRAWS, _MANY_DRAWS = 2**15, 2**18
+Stretch = list[Twister]  # the state before some epochs, then after each
 
 
-def shuffles(order: Order, random: np.random.RandomState) -> Iterator[Order]:
-    while True:
-        order = _shuffled(order, random)
-        yield order
+def _stretches(scout: Twister, rows: int, epochs: int) -> Iterator[Stretch]:
+    """The first are short, since training waits for them."""
+    draws = _FEW_DRAWS
+    while epochs:
+        states = [scout.copy()]
+        for _ in range(min(max(draws // rows, 1), epochs)):
+            scout.skip(rows)
+            states.append(scout.copy())
+        yield states
+        epochs, draws = epochs - len(states) + 1, min(2 * draws, _MANY_DRAWS)
 
 
-def shuffles_ahead(order: Order, random: np.random.RandomState) -> Iterator[Order]:
-    """The same orders, each drawn while the one before is in use."""
-    ahead = np.random.RandomState(type(random._bit_generator)(0))
+def _drawn_ahead(
+    order: Array, start: Twister, epochs: int, device: Device
+) -> Iterator[tuple[Array, Twister]]:
+    """A GPU can finish an epoch sooner than one thread can shuffle its rows."""
+    rows = order.shape[0]
 
-    def draw(order: Order, state: dict[str, object]) -> Order:
-        ahead.set_state(state)
-        return _shuffled(order, ahead)
+    def draw(states: Stretch) -> tuple[Array, Stretch]:
+        twister, moves = states[0].copy(), np.empty((len(states) - 1, rows), np.int32)
+        for epoch, move in enumerate(moves):
+            move[:] = moves[epoch - 1] if epoch else np.arange(rows, dtype=np.int32)
+            twister.shuffle(move)
+        with device.own_queue():
+            return device.integers(moves.ravel()), states[1:]
 
-    order = _shuffled(order, random)
-    with ThreadPoolExecutor(1) as pool:
-        while True:
-            state = random.get_state(legacy=False)
-            upcoming = pool.submit(draw, order, state)
-            yield order
-            if pickle.dumps(random.get_state(legacy=False)) == pickle.dumps(state):
-                order = upcoming.result()
-                random.set_state(ahead.get_state(legacy=False))
-            else:  # someone else has drawn from it since
-                order = _shuffled(order, random)
+    for moves, states in one_ahead(in_order(draw, _stretches(start.copy(), rows, epochs), 8)):
+        orders = device.take(order, moves)
+        for epoch, state in enumerate(states):
+            order = orders[epoch * rows : (epoch + 1) * rows]
+            yield order, state
+
+
+def shuffles(
+    order: Order, random: np.random.RandomState, epochs: int, device: Device
+) -> Generator[Array]:
+    """Shuffling the last order, not a fresh range, is what reproduces scikit-learn's run.
+
+    Close it after the last order that is used, to bring ``random`` up to date.
+    """
+    is_worth_it = len(order) * epochs >= _FEW_DRAWS and len(order) < 2**31
+    if not (is_worth_it and (start := Twister.of(random))):
+        for _ in range(epochs):
+            yield (order := order[random.permutation(len(order))])
+        return
+    mixed, reached = order.astype(np.int32), start.copy()
+    try:
+        if device.runs_apart:
+            for placed, state in _drawn_ahead(device.integers(mixed), start, epochs, device):
+                reached = state
+                yield placed
+        else:
+            for _ in range(epochs):
+                reached.shuffle(mixed)
+                yield mixed
+    finally:
+        reached.take_over(random, since=start)

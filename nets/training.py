@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..backend import Array, Namespace, Number, Row, fuse
-from .batches import Examples, Order
+from .batches import Examples
 from .objective import Objective
 from .optimizers import Optimizer
 from .schedules import Schedule
@@ -44,7 +44,7 @@ class Trainer:
         tally(self._total, loss, strength, squares, rows.shape[0])
 
     def run(
-        self, examples: Examples, size: int, order: Order | None = None, pace: float = 1.0
+        self, examples: Examples, size: int, order: Array | None = None, pace: float = 1.0
     ) -> float:
         """Take a step for each ``size`` rows of ``order``, and return the objective's mean."""
         device, count = examples.device, 0

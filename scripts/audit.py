@@ -8,7 +8,7 @@ from . import options
 
 def run(
     file: options.File,
-    out: Annotated[Path, Option(metavar="OUT", help="A .csv, .xlsx or .parquet file.")],
+    out: Annotated[Path, Option("--out", metavar="OUT", help="A .csv, .xlsx or .parquet file.")],
     target: options.Target = "category",
     effort: options.Effort = options.EffortName.balanced,
     ignore: options.Ignore = None,

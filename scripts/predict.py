@@ -9,7 +9,7 @@ from . import options
 def run(
     model: options.Model,
     file: options.File,
-    out: Annotated[Path, Option(metavar="OUT", help="A .csv, .xlsx or .parquet file.")],
+    out: Annotated[Path, Option("--out", metavar="OUT", help="A .csv, .xlsx or .parquet file.")],
     top: Annotated[int, Option(min=0, metavar="K", help="Add the K likeliest classes.")] = 0,
     review: Annotated[
         Path | None,

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 from smartcart.backend import SparseRows
-from smartcart.backend.shuffling import shuffle
+from smartcart.backend.shuffling import Twister
 from smartcart.nets.dropout import Dropout
 from smartcart.nets.layer import Workspace
 from smartcart.nets.optimizers import adagrad_rule
@@ -87,12 +87,20 @@ def test_dropped_entries_are_those_of_the_dense_mask(xp, rows):
     np.testing.assert_allclose(device.to_host(actual), expected)
 
 
-@pytest.mark.parametrize("size", [0, 1, 513, 514, 1024, 1025, 100_000])
+@pytest.mark.parametrize("size", [0, 1, 2, 49, 623, 1024, 1025, 300_000])
 def test_the_shuffle_is_numpys(size):
-    ours, numpys, order = np.random.RandomState(size), np.random.RandomState(size), np.arange(size)
-    shuffle(order, ours)
+    random, numpys = np.random.RandomState(size), np.random.RandomState(size)
+    assert random.normal() == numpys.normal()  # which leaves a second one in the state
+    start, order = Twister.of(random), np.arange(size, dtype=np.int32)
+    twister = start.copy()
+    twister.skip(size)
+    numpys.permutation(size)
+    twister.shuffle(order)
     np.testing.assert_array_equal(order, numpys.permutation(size))
-    assert ours.random() == numpys.random()
+    twister.take_over(random, since=start)
+    np.testing.assert_array_equal(random.normal(size=3), numpys.normal(size=3))
+    twister.take_over(random, since=start)  # too late: it has moved on
+    assert random.random() == numpys.random()
 
 
 def test_taking_and_slicing_rows_match_scipy(rows):

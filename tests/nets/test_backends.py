@@ -1,6 +1,7 @@
 """One seed gives one run, whichever library holds the arrays."""
 
 import pickle
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ import scipy.sparse
 from sklearn.base import clone
 from smartcart.backend import to_host
 from smartcart.nets import LogisticRegression, MLPClassifier, Perceptron
-from smartcart.nets.shuffles import shuffles, shuffles_ahead
+from smartcart.nets.shuffles import shuffles
 
 MLP = {"hidden_layer_sizes": (6, 5), "max_iter": 4, "batch_size": 64, "random_state": 0}
 ESTIMATORS = [
@@ -94,13 +95,20 @@ def test_a_gap_in_the_inputs_is_refused(xp, problem, bad):
         MLPClassifier(**MLP).fit(*map(xp.asarray, problem))
 
 
-def test_drawing_the_next_order_early_changes_no_draw():
-    plain, early = np.random.RandomState(0), np.random.RandomState(0)
-    orders = shuffles(np.arange(900), plain), shuffles_ahead(np.arange(900), early)
-    for epoch in range(5):
-        np.testing.assert_array_equal(*map(next, orders))
-        if epoch in (2, 4):  # as a callback might, and as whatever follows the fit will
-            assert plain.random() == early.random()
+@pytest.mark.parametrize("generator", [np.random.MT19937, np.random.PCG64])
+@pytest.mark.parametrize("runs_apart", [False, True])
+@pytest.mark.parametrize(("rows", "used"), [(50, 3), (3000, 17), (70_000, 4)])
+def test_the_orders_are_numpys_however_they_are_drawn(
+    xp, monkeypatch, generator, runs_apart, rows, used
+):
+    ours, numpys = (np.random.RandomState(generator(0)) for _ in range(2))
+    device, expected = xp.device(), np.arange(rows)[::-1]
+    monkeypatch.setattr(device, "runs_apart", runs_apart)
+    with closing(shuffles(expected, ours, 40, device)) as orders:
+        for _ in range(used):
+            expected = expected[numpys.permutation(rows)]
+            np.testing.assert_array_equal(device.to_host(next(orders)), expected)
+    assert ours.random() == numpys.random()
 
 
 def test_results_stay_where_the_input_is(xp, problem):

@@ -88,14 +88,15 @@ def test_a_layer_of_plain_array_operations_still_trains(gpu, problem):
     "model", [MODEL, LogisticRegression(), Perceptron(max_iter=2, batch_size=500)]
 )
 def test_cupy_arrays_never_pass_through_the_host(gpu, cupy, monkeypatch, model, is_sparse):
-    (X, y), weights, fetched = many_rows(), np.arange(20_000) % 3 + 1.0, [0]
+    (X, y), weights, fetched = many_rows(), np.arange(20_000) % 3 + 1.0, []
     expected = clone(model).fit(X, y, weights).predict(X)
     sparse = importlib.import_module("cupyx.scipy.sparse")
     X = sparse.csr_matrix(scipy.sparse.csr_matrix(X)) if is_sparse else cupy.asarray(X)
     fetch = cupy.asnumpy
-    monkeypatch.setattr(cupy, "asnumpy", lambda array: fetched.append(array.size) or fetch(array))
+    monkeypatch.setattr(cupy, "asnumpy", lambda array: fetched.append(array) or fetch(array))
     predicted = clone(model).fit(X, cupy.asarray(y), cupy.asarray(weights)).predict(X)
-    assert 0 < max(fetched) < 1000  # the weights, and no more
+    # The model keeps its weights and its last order of the rows, the only array of int32.
+    assert 0 < max(array.size for array in fetched if array.dtype != np.int32) < 1000
     assert (predicted.get() == expected).mean() > 0.97
 
 
@@ -121,6 +122,15 @@ def test_running_out_of_memory_gives_a_remedy_and_spoils_nothing(gpu, memory_lim
 def test_a_large_array_arrives_whole(gpu):
     values = np.asfortranarray(np.random.default_rng(0).random((300_001, 41)))
     np.testing.assert_array_equal(gpu.array(values).get(), values.astype(np.float32))
+
+
+def test_products_that_fill_the_gpu_give_the_cpus_curve(gpu):
+    X, y = many_rows(10 * 1024)
+    model = clone(MODEL).set_params(hidden_layer_sizes=(1024, 1024), batch_size=1024, max_iter=2)
+    expected = clone(model).fit(X, y).loss_curve_
+    np.testing.assert_allclose(
+        model.set_params(backend="gpu").fit(X, y).loss_curve_, expected, 1e-3
+    )
 
 
 def test_tf32_is_used_only_when_asked_for(gpu):
