@@ -19,9 +19,7 @@ class Device:
     """An array library, a place in it, and a floating-point precision."""
 
     threads = 1  # how many pieces of work are worth running at once
-    chunk_rows = (
-        1024  # predicted at once: it bounds memory, and keeps a layer's outputs in the cache
-    )
+    chunk_rows = 1024  # predicted at once: it bounds memory, and keeps outputs in the cache
     sweep_rows = 1  # how many rows a perceptron must take together to be quick
     can_sweep = False
     runs_apart = False  # whether it has its own memory, and works while the host does

@@ -5,7 +5,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain
+from itertools import accumulate
 from typing import IO, Any, TypeVar
 
 import numpy as np
@@ -125,14 +125,18 @@ class LocalStore(Store):
         """Several chunks are written together, so that a block is read back in few pieces."""
         waiting: list[list[Any]] = []
         size = 0
-        for hands in chain(in_order(self._hands, chunks), [[]]):
-            waiting += [hands] if hands else []
+        for hands in in_order(self._hands, chunks):
+            waiting.append(hands)
             size += sum(map(len, hands))
-            if size >= _BYTES_AT_ONCE or not hands:
-                for pieces, messages in zip(self._pieces, zip(*waiting, strict=True), strict=False):
-                    pieces.append((file.tell(), file.write(b"".join(messages))))
+            if size >= _BYTES_AT_ONCE:
+                self._write(waiting, file)
                 waiting, size = [], 0
+        self._write(waiting, file)
         file.flush()
+
+    def _write(self, dealt: list[list[Any]], file: IO[bytes]) -> None:
+        for pieces, messages in zip(self._pieces, zip(*dealt, strict=True), strict=False):
+            pieces.append((file.tell(), file.write(b"".join(messages))))
 
     def read(self, index: int, keep: Callable[[Block], Result]) -> Result:
         if self._file is None:

@@ -1,15 +1,10 @@
 """Batch normalisation (Ioffe and Szegedy, 2015)."""
 
 from ..backend import Array, Matrix, Namespace, Row, fuse
-from .layer import Layer, Parameter, Workspace
+from .layer import Layer, Parameter, Workspace, divide
 
 EPSILON = 1e-5
 MOMENTUM = 0.1
-
-
-@fuse
-def average(xp: Namespace, total: Row, rows: float) -> Row:
-    return total / rows
 
 
 @fuse
@@ -56,7 +51,7 @@ def standardise_gradient(
 
 def _column_mean(matrix: Array, out: Array, space: Workspace) -> Array:
     space.device.column_sum(matrix, out)
-    average(out, matrix.shape[0])
+    divide(out, matrix.shape[0])
     return out
 
 

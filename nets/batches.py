@@ -8,8 +8,9 @@ import numpy as np
 import scipy.sparse
 from numpy.typing import NDArray
 
-from ..backend import Array, Device, Namespace, Number, Row, SparseRows, fuse, select_device
+from ..backend import Array, Device, Number, SparseRows, select_device
 from .embedding import MixedRows
+from .layer import divide
 
 Rows = Array | SparseRows | MixedRows
 Order = NDArray[np.integer[Any]]
@@ -48,11 +49,6 @@ def _between(rows: Array | SparseRows, start: int, stop: int) -> Array | SparseR
 def between(inputs: Rows, start: int, stop: int) -> Rows:
     is_all = start == 0 and stop == inputs.shape[0]
     return inputs if is_all else _each_piece(_between, inputs, start, stop)
-
-
-@fuse
-def share_of(xp: Namespace, weight: Row, total: float) -> Row:
-    return weight / total
 
 
 class Examples:
@@ -117,7 +113,7 @@ class Examples:
         device, count = self.device, rows.shape[0]
         if self.is_weighted:
             shares = device.take(self.weights, rows)
-            share_of(shares, total_weight)
+            divide(shares, total_weight)
         elif (shares := self._equal_shares.get(count)) is None:
             shares = self._equal_shares[count] = device.full(count, 1 / count)
         inputs = _each_piece(device.take, self.inputs, rows)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..backend import Array, Device, Matrix, Namespace, Number, fuse
+from ..backend import Array, Device, Matrix, Namespace, Number, Row, fuse
 
 
 @dataclass(slots=True, eq=False)
@@ -22,6 +22,11 @@ class Parameter:
 @fuse
 def assign(xp: Namespace, out: Matrix, values: Matrix) -> Matrix:
     return values
+
+
+@fuse
+def divide(xp: Namespace, values: Row, divisor: float) -> Row:
+    return values / divisor
 
 
 class Workspace:

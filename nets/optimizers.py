@@ -124,7 +124,7 @@ class RowAdagrad(Optimizer):
 
     def __init__(self, embedding: Embedding, device: Device, rate: float, start: float) -> None:
         self.embedding, self.device, self.rate = embedding, device, rate
-        self.state = {"history": device.zeros(embedding.table.shape[0]) + start}
+        self.state = {"history": device.full(embedding.table.shape[0], start)}
 
     def step(self, rate: Number) -> None:
         table, (rows, delta) = self.embedding.table, self.embedding.gradient_factors
