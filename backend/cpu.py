@@ -59,14 +59,14 @@ class CpuDevice(Device):
         if isinstance(rows, SparseRows):
             if rows.width != len(matrix):
                 raise ValueError(f"Rows of {rows.width} inputs do not fit {len(matrix)} weights.")
-            cpu_kernels.gather(rows.offsets, rows.columns, rows.values, matrix, out)
+            cpu_kernels.gather(*rows.parts, matrix, out)
         else:
             np.matmul(rows, matrix, out)
 
     def transposed_product(self, rows: Array | SparseRows, matrix: Array, out: Array) -> None:
         if isinstance(rows, SparseRows):
             out.fill(0)
-            cpu_kernels.scatter(rows.offsets, rows.columns, rows.values, matrix, out)
+            cpu_kernels.scatter(*rows.parts, matrix, out)
         else:
             np.matmul(rows.T, matrix, out)
 
@@ -82,7 +82,7 @@ class CpuDevice(Device):
     def update_rows(
         self, rule: Rule, table: Array, state: Array, rows: SparseRows, matrix: Array, rate: Number
     ) -> None:
-        by_column = cpu_kernels.transpose(rows.offsets, rows.columns, rows.values, rows.width)
+        by_column = cpu_kernels.transpose(*rows.parts, rows.width)
         update = specialise(cpu_kernels.update_rows, rule, self.dtype)
         update(*by_column, matrix, table, state, rate)
 
@@ -99,8 +99,7 @@ class CpuDevice(Device):
     ) -> int:
         if isinstance(rows, SparseRows):
             sweep = specialise(cpu_sweeps.sparse_sweep, rule, self.dtype)
-            parts = rows.offsets, rows.columns, rows.values
-            return int(sweep(parts, labels, rates, order, classes, tables, clock))
+            return int(sweep(rows.parts, labels, rates, order, classes, tables, clock))
         sweep = specialise(cpu_sweeps.dense_sweep, rule, self.dtype)
         transposed = tables.mT.copy()
         changed = sweep(rows, labels, rates, order, classes, transposed, clock)

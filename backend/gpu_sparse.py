@@ -40,10 +40,6 @@ class GpuRows(SparseRows):
     def shape(self) -> tuple[int, int]:
         return len(self.offsets), self.width
 
-    @property
-    def parts(self) -> gpu_tasks.Sparse:
-        return self.offsets, self.columns, self.values
-
     def between(self, start: int, stop: int) -> Self:
         return replace(self, offsets=self.offsets[start:stop])
 

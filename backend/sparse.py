@@ -12,6 +12,8 @@ from .cpu_loops import specialise
 from .formulas import Formula
 from .jit import kernel
 
+Parts = tuple[Any, Any, Any]  # offsets, columns and values
+
 
 @dataclass(frozen=True, slots=True)
 class SparseRows:
@@ -38,8 +40,12 @@ class SparseRows:
         return len(self.offsets) - 1, self.width
 
     @property
+    def parts(self) -> Parts:
+        return self.offsets, self.columns, self.values
+
+    @property
     def nbytes(self) -> int:
-        return self.offsets.nbytes + self.columns.nbytes + self.values.nbytes
+        return sum(part.nbytes for part in self.parts)
 
     def to_scipy(self) -> Any:
         return scipy.sparse.csr_array((self.values, self.columns, self.offsets), self.shape)
@@ -71,7 +77,7 @@ class SparseRows:
         offsets = np.zeros(len(rows) + 1, np.int64)
         np.cumsum(self.offsets[rows + 1] - self.offsets[rows], out=offsets[1:])
         columns, values = np.empty(offsets[-1], np.int32), np.empty(offsets[-1], self.values.dtype)
-        _copy_rows(self.offsets, self.columns, self.values, rows, columns, values)
+        _copy_rows(*self.parts, rows, columns, values)
         return SparseRows(offsets, columns, values, self.width)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .jit import kernel
-from .sparse import SparseRows
+from .sparse import Parts, SparseRows
 
 
 @kernel
@@ -38,16 +38,52 @@ def _append_kept(
         ends[row] = end
 
 
-def merge(parts: Sequence[SparseRows], rows: int, width: int) -> SparseRows:
-    """The sum of ``parts``, without the entries whose column is not between 0 and ``width``."""
+@kernel
+def _count_products(offsets: Any, columns: Any, inner_offsets: Any, counts: Any) -> None:
+    for row in range(len(counts)):
+        for entry in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            counts[row] += inner_offsets[columns[entry] + 1] - inner_offsets[columns[entry]]
+
+
+@kernel
+def _append_products(
+    outer: Parts, inner: Parts, ends: Any, new_columns: Any, new_values: Any
+) -> None:
+    (offsets, columns, values), (inner_offsets, inner_columns, inner_values) = outer, inner
+    for row in range(len(ends)):
+        end = np.uint64(ends[row])
+        for entry in range(offsets[row], offsets[row + 1]):
+            column, value = columns[entry], values[entry]
+            for part in range(
+                np.uint64(inner_offsets[column]), np.uint64(inner_offsets[column + 1])
+            ):
+                new_columns[end], new_values[end] = inner_columns[part], value * inner_values[part]
+                end += np.uint64(1)
+        ends[row] = end
+
+
+def merge(
+    terms: Sequence[SparseRows],
+    rows: int,
+    width: int,
+    products: Sequence[tuple[SparseRows, SparseRows]] = (),
+) -> SparseRows:
+    """The sum of ``terms`` and of each pair's product, with repeated entries left unsummed.
+
+    A term's entries are left out if their column is not between 0 and ``width``.
+    """
     offsets = np.zeros(rows + 1, np.int64)
-    for part in parts:
-        _count_kept(part.offsets, part.columns, width, offsets[1:])
+    for term in terms:
+        _count_kept(term.offsets, term.columns, width, offsets[1:])
+    for outer, inner in products:
+        _count_products(outer.offsets, outer.columns, inner.offsets, offsets[1:])
     offsets = offsets.cumsum()
     columns, values = np.empty(offsets[-1], np.int32), np.empty(offsets[-1], np.float32)
     ends = offsets[:-1].copy()
-    for part in parts:
-        _append_kept(part.offsets, part.columns, part.values, width, ends, columns, values)
+    for term in terms:
+        _append_kept(*term.parts, width, ends, columns, values)
+    for outer, inner in products:
+        _append_products(outer.parts, inner.parts, ends, columns, values)
     return SparseRows(offsets, columns, values, width)
 
 
@@ -58,34 +94,6 @@ def stack(upper: SparseRows, lower: SparseRows) -> SparseRows:
         np.concatenate([upper.values, lower.values]),
         upper.width,
     )
-
-
-@kernel
-def _expand(outer: tuple[Any, Any, Any], inner: tuple[Any, Any, Any]) -> tuple[Any, Any, Any]:
-    (offsets, columns, values), (inner_offsets, inner_columns, inner_values) = outer, inner
-    size = 0
-    for column in columns:
-        size += inner_offsets[column + 1] - inner_offsets[column]
-    new_offsets = np.zeros(len(offsets), np.int64)
-    new_columns, new_values = np.empty(size, np.int32), np.empty(size, np.float32)
-    position = np.uint64(0)
-    for row in range(len(offsets) - 1):
-        for entry in range(offsets[row], offsets[row + 1]):
-            column, value = columns[entry], values[entry]
-            for part in range(
-                np.uint64(inner_offsets[column]), np.uint64(inner_offsets[column + 1])
-            ):
-                new_columns[position] = inner_columns[part]
-                new_values[position] = value * inner_values[part]
-                position += np.uint64(1)
-        new_offsets[row + 1] = position
-    return new_offsets, new_columns, new_values
-
-
-def multiply(outer: SparseRows, inner: SparseRows) -> SparseRows:
-    """``outer @ inner``, with repeated entries left unsummed."""
-    parts = [(rows.offsets, rows.columns, rows.values) for rows in (outer, inner)]
-    return SparseRows(*_expand(*parts), inner.width)
 
 
 @kernel

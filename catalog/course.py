@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..backend.sparse_building import merge, multiply
+from ..backend.sparse_building import merge
 from ..data.features import Encoded, Features, View
 from ..data.splits import Part
 from ..data.store import Block
@@ -18,9 +18,7 @@ Lesson = tuple[MixedRows, NDArray[np.int64]]  # one block's inputs and labels
 def flattened(encoded: Encoded) -> MixedRows:
     """With the pieces of words multiplied out, so that each can be dropped and updated."""
     dense, sparse, pieces = encoded
-    if pieces:
-        sparse = merge([sparse, *(multiply(*factors) for factors in pieces)], *sparse.shape)
-    return MixedRows(dense, sparse)
+    return MixedRows(dense, merge([sparse], *sparse.shape, pieces) if pieces else sparse)
 
 
 class Course:

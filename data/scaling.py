@@ -38,7 +38,7 @@ class Scaling:
     median: NDArray[np.float64]  # (columns,)
     spread: NDArray[np.float64]
     has_gaps: NDArray[np.bool_]
-    bin_column: NDArray[np.int64]  # (bins,)
+    bin_column: NDArray[np.int64]  # (bins,), ascending
     bin_start: NDArray[np.float32]
     bin_slope: NDArray[np.float32]
     bin_centre: NDArray[np.float32]
@@ -77,7 +77,8 @@ class Scaling:
     def _bins_after_plain(self) -> list[NDArray[Any]]:
         """With room for the plain features, so that the bins need not be copied to join them."""
         bins = self.bin_column, self.bin_start, self.bin_slope, self.bin_centre
-        return [np.pad(each, (self.plain_width, 0)) for each in bins]
+        column, *ramps = (np.pad(each, (self.plain_width, 0)) for each in bins)
+        return [np.bincount(column, minlength=len(self.median)), *ramps]
 
     def transform(
         self, numbers: NDArray[np.float64], size: float, with_bins: bool = True
@@ -91,8 +92,8 @@ class Scaling:
         plain = np.hstack([plain, np.float32(size) * gaps[:, self.has_gaps]])
         if not with_bins:
             return np.asarray(plain, np.float32)
-        column, *ramps = self._bins_after_plain
-        features = scaled.take(column, axis=1)
+        copies, *ramps = self._bins_after_plain
+        features = scaled.repeat(copies, axis=1)
         ramp(features, *ramps, size * _BIN_SIZE)
         features[:, : self.plain_width] = plain
         return features

@@ -5,6 +5,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from io import BufferedRandom
 from itertools import accumulate
 from typing import IO, Any, TypeVar
 
@@ -95,7 +96,7 @@ class Store(ABC):
 class LocalStore(Store):
     def __init__(self, chunks: Iterable[Block], blocks: int = 1) -> None:
         self.blocks = blocks
-        self._file: IO[bytes] | None = None
+        self._file: BufferedRandom | None = None
         if blocks == 1:
             self._only = Block.join(list(chunks))
             return
@@ -141,12 +142,16 @@ class LocalStore(Store):
     def read(self, index: int, keep: Callable[[Block], Result]) -> Result:
         if self._file is None:
             return keep(self._only)
-        parts = [self._header]
+        header, pieces = self._header, self._pieces[index]
+        # Arrow reuses its memory, which spares the cost of touching fresh pages at each read.
+        stream = pa.allocate_buffer(len(header) + sum(size for _, size in pieces))
+        rest = memoryview(stream)
+        rest[: len(header)], rest = header, rest[len(header) :]
         with self._lock:
-            for start, size in self._pieces[index]:
+            for start, size in pieces:
                 self._file.seek(start)
-                parts.append(self._file.read(size))
-        return keep(Block.from_arrow(pa.ipc.open_stream(b"".join(parts)).read_all()))
+                rest = rest[self._file.readinto(rest[:size]) :]
+        return keep(Block.from_arrow(pa.ipc.open_stream(stream).read_all()))
 
     def __del__(self) -> None:
         if self._file is not None:
