@@ -55,9 +55,16 @@ class Examples:
     """Inputs on a device, if they fit there, with their targets and weights."""
 
     def __init__(self, device: Device, inputs: Rows, targets: Any, weights: Array = None) -> None:
-        """``targets`` is an array of class numbers, or a SciPy CSR matrix for several labels."""
+        """``targets`` is an array of class numbers, or a matrix of 0 and 1 for several labels.
+
+        A large SciPy CSR matrix stays as it is, and is made dense some batches at a time.
+        """
         self.device, self.inputs = device, _each_piece(device.rows, inputs)
-        self.targets = device.integers(targets) if targets.ndim == 1 else targets
+        if not scipy.sparse.issparse(targets):
+            targets = device.integers(targets) if targets.ndim == 1 else device.array(targets)
+        elif 4 * math.prod(targets.shape) <= PART_BYTES:
+            targets = device.array(targets.toarray())
+        self.targets = targets
         self.is_weighted = weights is not None
         self.weights = device.array(weights) if self.is_weighted else device.full(len(self), 1.0)
         self._equal_shares: dict[int, Array] = {}
@@ -68,15 +75,15 @@ class Examples:
     def total_weight(self) -> float:
         return float(self.device.xp.sum(self.weights, dtype=self.device.xp.float64))
 
-    def subset(self, rows: Order) -> "Examples":
+    def subset(self, rows: Array) -> "Examples":
         device, picks = self.device, self.device.integers(rows)
 
         def take(values: Any) -> Any:
             if scipy.sparse.issparse(values):
-                return values[rows]
+                return values[device.to_host(rows)]
             if device.holds(values):
                 return device.take(values, picks)
-            return select_device("cpu").take(values, rows)
+            return select_device("cpu").take(values, device.to_host(rows))
 
         weights = take(self.weights) if self.is_weighted else None
         return Examples(device, _each_piece(take, self.inputs), take(self.targets), weights)
@@ -84,10 +91,10 @@ class Examples:
     def parts(self, size: int, order: Array | None) -> Iterator[tuple["Examples", Array]]:
         """The rows of ``order``, as examples that are wholly on the device and an order of them.
 
-        Rows that are on the host, and several labels a row, come some batches at a time.
+        Rows that are on the host, or have sparse labels, come some batches at a time.
         """
         device, order = self.device, np.arange(len(self)) if order is None else order
-        if self.targets.ndim == 1 and all(map(device.holds, _pieces(self.inputs))):
+        if not scipy.sparse.issparse(self.targets) and all(map(device.holds, _pieces(self.inputs))):
             yield self, device.integers(order)
             return
         order = device.to_host(order)
@@ -96,7 +103,7 @@ class Examples:
         for start in range(0, len(order), rows):
             part = self.subset(order[start : start + rows])
             part.inputs = _each_piece(device.array, part.inputs)
-            part.targets = part._targets_between(0, len(part))
+            part.targets = part.targets_between(0, len(part))
             yield part, device.integers(np.arange(len(part)))
 
     def totals(self, size: int, order: Array) -> NDArray[np.float64]:
@@ -119,9 +126,10 @@ class Examples:
         inputs = _each_piece(device.take, self.inputs, rows)
         return Batch(inputs, device.take(self.targets, rows), shares, total_weight)
 
-    def _targets_between(self, start: int, stop: int) -> Array:
-        targets = self.targets[start:stop]
-        return targets if targets.ndim == 1 else self.device.array(targets.toarray())
+    def targets_between(self, start: int, stop: int) -> Array:
+        if scipy.sparse.issparse(self.targets):
+            return self.device.array(self.targets[start:stop].toarray())
+        return self.targets[start:stop, ...]
 
     def batches(self, size: int) -> Iterator[Batch]:
         """All the rows as they stand, apart from any batch that weighs nothing."""
@@ -130,6 +138,4 @@ class Examples:
             if total > 0:
                 rows = start, min(start + size, len(self))
                 shares = self.weights[slice(*rows)] / total
-                yield Batch(
-                    between(self.inputs, *rows), self._targets_between(*rows), shares, total
-                )
+                yield Batch(between(self.inputs, *rows), self.targets_between(*rows), shares, total)

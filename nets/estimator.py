@@ -28,7 +28,7 @@ from .labels import as_labels, classes_in, encode, row_weights
 from .layer import Workspace
 from .losses import Loss
 from .network import Network
-from .prediction import decide, scores_in_chunks
+from .prediction import accuracy, decide, scores_in_chunks
 
 _MEMORY_REMEDY = (
     "Memory ran out. Lower batch_size or the layers' sizes, or use float32. On a GPU, pass X as "
@@ -42,6 +42,15 @@ def _check_finite(inputs: Array | SparseRows) -> None:
         assert_all_finite(values, input_name="X")
     elif not (xp := device_of(values).xp).all(xp.isfinite(values)):
         raise ValueError("Input X contains NaN or infinity.")
+
+
+def _are_alike(answers: Array, labels: Array) -> bool:
+    """Whether they can be compared where they are. scikit-learn converts or refuses the rest."""
+    if type(answers) is not type(labels) or answers.device != labels.device:
+        return False
+    return bool(
+        answers.shape == labels.shape and (labels.ndim == 2 or answers.dtype == labels.dtype)
+    )
 
 
 class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -191,9 +200,16 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows that are labelled correctly."""
+        labels, answers = as_labels(y, allow_multilabel=True), self.predict(X)
+        if is_foreign(labels) and _are_alike(answers, labels):
+            device = device_of(labels, "float64")
+            weights = row_weights(device, labels, self.classes_, sample_weight, None)
+            if weights is None:
+                weights = device.full(labels.shape[0], 1.0)
+            return accuracy(answers, labels, weights, device.xp)
         weights = None if sample_weight is None else to_host(sample_weight)
-        labels = as_labels(to_host(y) if is_foreign(y) else y, allow_multilabel=True)
-        return float(accuracy_score(labels, to_host(self.predict(X)), sample_weight=weights))
+        labels = to_host(labels) if is_foreign(labels) else labels
+        return float(accuracy_score(labels, to_host(answers), sample_weight=weights))
 
 
 class ProbabilisticClassifier(NetworkClassifier):

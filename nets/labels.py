@@ -1,5 +1,6 @@
 """Labels of any type, as class numbers; and the weight of each row."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,20 +10,29 @@ from sklearn.utils.validation import column_or_1d
 
 from ..backend import Array, Device, device_of, is_foreign, to_host, within_reach
 
+_NOT_INDICATORS = "A multilabel y must hold only 0 and 1."
+
 
 def as_labels(y: Any, allow_multilabel: bool = False) -> Any:
-    """A vector of labels, or a CSR matrix of 0 and 1 where each row may have several."""
+    """A vector of labels, or a matrix of 0 and 1 where each row may have several.
+
+    Another library's array stays where it is. A matrix on the host becomes CSR.
+    """
     if y is None:
         raise ValueError("This classifier requires y to be passed, but the target y is None.")
-    if is_foreign(y) and y.ndim == 1 and not device_of(y).xp.isdtype(y.dtype, "complex floating"):
-        return _discrete(y)
-    if not scipy.sparse.issparse(y):
-        y = to_host(y) if is_foreign(y) else np.asarray(y)
-    if allow_multilabel and y.ndim == 2 and y.shape[1] > 1:
+    if not (is_foreign(y) or scipy.sparse.issparse(y)):
+        y = np.asarray(y)
+    is_multilabel = allow_multilabel and y.ndim == 2 and y.shape[1] > 1
+    if is_foreign(y):
+        is_real = not device_of(y).xp.isdtype(y.dtype, "complex floating")
+        if is_real and (y.ndim == 1 or is_multilabel):
+            return _indicators(y) if is_multilabel else _discrete(y)
+        y = to_host(y)
+    if is_multilabel:
         y = np.array(y.tolist()) if y.dtype == object else y
         indicators = scipy.sparse.csr_array(y) if y.dtype.kind in "biuf" else None
         if indicators is None or not np.isin(indicators.data, (0, 1)).all():
-            raise ValueError("A multilabel y must hold only 0 and 1.")
+            raise ValueError(_NOT_INDICATORS)
         return indicators.astype(np.int8)
     if y.ndim != 1 or y.dtype.kind == "c":
         y = column_or_1d(y, warn=True)
@@ -31,6 +41,13 @@ def as_labels(y: Any, allow_multilabel: bool = False) -> Any:
             raise ValueError("y has missing labels, or mixes text with other types.")
         y = np.array(y.tolist())
     return _discrete(y) if y.dtype.kind == "f" else y
+
+
+def _indicators(y: Array) -> Array:
+    xp = device_of(y).xp
+    if y.dtype != xp.bool and not xp.all((y == 0) | (y == 1)):
+        raise ValueError(_NOT_INDICATORS)
+    return xp.astype(y, xp.int8)
 
 
 def _discrete(y: Array) -> Array:
@@ -93,8 +110,9 @@ def row_weights(
     if class_weight is not None:
         if targets.ndim == 2:
             raise ValueError("class_weight needs one label a row. Use sample_weight instead.")
-        by_class = _class_weights(targets, weights, classes, class_weight)
-        weights *= device.take(device.array(by_class), device.integers(targets))
+        targets = device.integers(targets)
+        by_class = _class_weights(device, targets, weights, classes, class_weight)
+        weights *= device.take(device.array(by_class), targets)
     if not xp.all(xp.isfinite(weights) & (weights >= 0)):
         raise ValueError("Weights must be finite and not negative.")
     if not xp.any(weights > 0):
@@ -102,11 +120,21 @@ def row_weights(
     return weights
 
 
+def _by_class(device: Device, targets: Array, classes: int) -> tuple[Array, NDArray[np.int64]]:
+    """The rows in order of class, and where each class starts among them, then their number."""
+    order = device.xp.argsort(targets, stable=True)
+    numbers = device.integers(np.arange(classes + 1))
+    return order, device.to_host(device.xp.searchsorted(device.take(targets, order), numbers))
+
+
 def _class_weights(
-    targets: Array, weights: Array, classes: NDArray[Any], class_weight: Any
+    device: Device, targets: Array, weights: Array, classes: NDArray[Any], class_weight: Any
 ) -> NDArray[Any]:
     if class_weight == "balanced":
-        totals = np.bincount(to_host(targets), to_host(weights), len(classes))
+        xp, (order, starts) = device.xp, _by_class(device, targets, len(classes))
+        ordered = xp.astype(device.take(weights, order), xp.float64)
+        sums = [xp.sum(ordered[start:stop]) for start, stop in pairwise(starts.tolist())]
+        totals = device.to_host(xp.stack(sums))
         balanced: NDArray[Any] = (
             totals.sum() / np.count_nonzero(totals) / np.where(totals, totals, 1)
         )
@@ -119,22 +147,30 @@ def _class_weights(
     return np.array([class_weight.get(label, 1.0) for label in names], np.float64)
 
 
-def validation_rows(targets: Any, fraction: float, seed: int) -> NDArray[np.bool_]:
-    """Mark ``fraction`` of each class's rows, leaving every class a row to train on."""
+def validation_split(
+    device: Device, targets: Any, classes: int, fraction: float, seed: int
+) -> tuple[Array, Array]:
+    """The rows to train on, and ``fraction`` of each class's rows, short of all of them."""
     rows = targets.shape[0]
-    strata = to_host(targets) if targets.ndim == 1 else np.zeros(rows, np.int64)
-    order = np.random.default_rng(seed).permutation(rows)
-    order = order[np.argsort(strata[order], kind="stable")]
+    order, starts = (
+        device.integers(np.random.default_rng(seed).permutation(rows)),
+        np.array([0, rows]),
+    )
+    if targets.ndim == 1:
+        places, starts = _by_class(device, device.take(targets, order), classes)
+        order = device.take(order, places)
     # Evenly spaced picks from the rows sorted by class give each class its share.
-    picked = np.diff(np.floor(np.arange(rows + 1) * fraction + 0.5)) > 0
-    sizes = np.bincount(strata)
-    whole_class = np.bincount(strata[order], picked) == sizes
-    picked[(np.cumsum(sizes) - 1)[whole_class & (sizes > 0)]] = False
+    picks_before = np.floor(np.arange(rows + 1) * fraction + 0.5)
+    picked, sizes = np.diff(picks_before) > 0, np.diff(starts)
+    whole_class = (np.diff(picks_before[starts]) == sizes) & (sizes > 0)
+    picked[starts[1:][whole_class] - 1] = False
     if not picked.any():
         raise ValueError(
             f"Early stopping has no rows to validate on among {rows} samples. Raise "
             "validation_fraction, pass X_val and y_val, or set early_stopping=False."
         )
-    held = np.zeros(rows, np.bool_)
-    held[order[picked]] = True
-    return held
+    training, held = (
+        device.xp.sort(device.take(order, device.integers(np.flatnonzero(side))), stable=False)
+        for side in (~picked, picked)
+    )
+    return training, held

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import scipy.sparse
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
@@ -16,7 +17,7 @@ from .batches import Examples, between
 from .descent import Epoch, History, descend
 from .diagnosis import warn_if_collapsed
 from .estimator import ProbabilisticClassifier
-from .labels import validation_rows
+from .labels import validation_split
 from .layer import Workspace
 from .lbfgs import minimise
 from .losses import Loss, SigmoidCrossEntropy, SoftmaxCrossEntropy, SquaredError
@@ -24,7 +25,7 @@ from .mlp_settings import MLPSettings
 from .mlp_weights import Weights
 from .network import Network
 from .objective import Objective
-from .prediction import decide, scores_in_chunks
+from .prediction import accuracy, decide, scores_in_chunks
 
 _CURVES = (
     "loss_curve_",
@@ -66,14 +67,17 @@ def _signature(examples: Examples) -> NDArray[Any]:
     """Numbers that other rows, labels or weights would change."""
     head, targets = between(examples.inputs, 0, min(len(examples), 64)), examples.targets
     values = head.values[:4096] if isinstance(head, SparseRows) else head
-    arrays = values, examples.weights, targets if targets.ndim == 1 else targets.indices
-    return np.array(list(map(_fingerprint, arrays)))
+    if scipy.sparse.issparse(targets):
+        targets = targets.indices
+    elif targets.ndim == 2:
+        targets = targets @ examples.device.array(np.arange(1, targets.shape[1] + 1))
+    return np.array(list(map(_fingerprint, (values, examples.weights, targets))))
 
 
 def _labels_vary(targets: Any) -> bool:
-    if targets.ndim == 1:
-        return bool(device_of(targets).xp.any(targets != targets[0]))
-    return not np.isin(targets.sum(axis=0), (0, targets.shape[0])).all()
+    if scipy.sparse.issparse(targets):
+        return not np.isin(targets.sum(axis=0), (0, targets.shape[0])).all()
+    return bool(device_of(targets).xp.any(targets != targets[0, ...]))
 
 
 class MLPClassifier(MLPSettings, ProbabilisticClassifier):
@@ -246,8 +250,10 @@ class MLPClassifier(MLPSettings, ProbabilisticClassifier):
     ) -> None:
         paused, device = self._paused, examples.device
         if self.early_stopping and held is None and not is_partial:
-            mask = validation_rows(examples.targets, self.validation_fraction, self._seed())
-            examples, held = (examples.subset(np.flatnonzero(side)) for side in (~mask, mask))
+            sides = validation_split(
+                device, examples.targets, len(self.classes_), self.validation_fraction, self._seed()
+            )
+            examples, held = map(examples.subset, sides)
         if held is not None and not (held.total_weight() and examples.total_weight()):
             raise ValueError("The training or the validation rows all have a weight of zero.")
         plan, objective = self._plan(len(examples), is_partial), self._objective(device)
@@ -314,13 +320,8 @@ class MLPClassifier(MLPSettings, ProbabilisticClassifier):
     def _validate(self, objective: Objective, held: Examples) -> tuple[float, float]:
         device, xp = held.device, held.device.xp
         answers = xp.concat(list(self._answers(objective.network, held)))
-        if self._multilabel:
-            right = xp.all(answers == device.integers(held.targets.toarray()), axis=1)
-        else:
-            right = answers == held.targets
-        score = float(xp.sum(xp.where(right, held.weights, 0.0), dtype=xp.float64))
-        loss = objective.validation_loss(held.batches(device.chunk_rows))
-        return loss, score / held.total_weight()
+        score = accuracy(answers, held.targets_between(0, len(held)), held.weights, xp)
+        return objective.validation_loss(held.batches(device.chunk_rows)), score
 
     def _network(self, device: Device) -> Network:
         return self._weights().network(device, self.activation)

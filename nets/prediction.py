@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..backend import Array, Device
+from ..backend import Array, Device, Namespace
 from .batches import Rows, between
 from .layer import Workspace
 from .network import Network
@@ -23,3 +23,14 @@ def decide(scores: Array, device: Device, multilabel: bool = False, cut: float =
     if scores.shape[1] == 1:
         return xp.astype(scores[:, 0] > cut, xp.int64)
     return xp.argmax(scores, axis=1)
+
+
+def accuracy(answers: Array, truth: Array, weights: Array, xp: Namespace) -> float:
+    """The weighted share of rows that are right. With several labels a row, all must be."""
+    right = (
+        answers == truth
+        if truth.ndim == 1
+        else xp.all(answers == xp.astype(truth, answers.dtype), axis=1)
+    )
+    weight_right = xp.sum(xp.where(right, weights, 0.0), dtype=xp.float64)
+    return float(weight_right / xp.sum(weights, dtype=xp.float64))

@@ -65,11 +65,55 @@ def test_a_longer_run_has_the_same_curve(xp, problem, monkeypatch, options, form
     np.testing.assert_allclose(actual.predict_proba(X), expected.predict_proba(X), atol=1e-7)
 
 
-def test_several_labels_a_row_give_the_same_curve(xp, problem):
+@pytest.mark.parametrize("part_bytes", [2**27, 2000])
+@pytest.mark.parametrize("is_on_host", [False, True])
+def test_several_labels_a_row_give_the_same_curve(xp, problem, monkeypatch, is_on_host, part_bytes):
     X, y = problem[0], problem[0][:, :3] > 0
     model = MLPClassifier(**MLP | {"batch_size": 16, "early_stopping": True})
-    expected = clone(model).fit(X, y).loss_curve_
-    np.testing.assert_allclose(model.fit(xp.asarray(X), xp.asarray(y)).loss_curve_, expected)
+    expected = clone(model).fit(X, y)
+    monkeypatch.setattr("smartcart.nets.batches.PART_BYTES", part_bytes)
+    model.fit(xp.asarray(X), y if is_on_host else xp.asarray(y))
+    np.testing.assert_allclose(model.loss_curve_, expected.loss_curve_)
+    assert model.validation_scores_ == expected.validation_scores_
+
+
+@pytest.mark.parametrize("bad", [2, -1, 0.5, np.nan])
+def test_several_labels_a_row_must_be_0_or_1(xp, problem, bad):
+    y = (problem[0][:, :3] > 0).astype(type(bad))
+    y[7, 1] = bad
+    with pytest.raises(ValueError, match="only 0 and 1"):
+        MLPClassifier(**MLP).fit(xp.asarray(problem[0]), xp.asarray(y))
+
+
+@pytest.mark.parametrize("is_multilabel", [False, True])
+def test_labels_and_weights_stay_on_the_device(xp, problem, monkeypatch, is_multilabel):
+    X, weights = np.tile(problem[0], (5, 1)), np.arange(1150) % 3 + 0.5
+    y = X[:, :3] > 0 if is_multilabel else np.tile(problem[1], 5)
+    balance = None if is_multilabel else "balanced"
+    model = MLPClassifier(**MLP, early_stopping=True, class_weight=balance, validation_fraction=0.3)
+    expected = clone(model).fit(X, y, weights).score(X, y, weights)
+    kind, fetched = type(xp.device()), [0]
+    fetch = kind.to_host
+
+    def watched(device, array):
+        if not isinstance(array, np.ndarray):
+            fetched.append(np.prod(array.shape))
+        return fetch(device, array)
+
+    monkeypatch.setattr(kind, "to_host", watched)
+    placed = list(map(xp.asarray, (X, y, weights)))
+    assert model.fit(*placed).score(*placed) == pytest.approx(expected)
+    assert max(fetched) < 200  # the model's own weights
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.int8, np.float64])
+def test_the_score_is_the_share_of_right_answers(xp, problem, dtype):
+    (X, y), model = problem, LogisticRegression().fit(*problem)
+    y = np.where(np.arange(230) < 20, 9, y).astype(dtype)  # a class that it does not know
+    expected = np.mean(model.predict(X) == y)
+    assert model.score(xp.asarray(X), xp.asarray(y)) == pytest.approx(expected)
+    with pytest.raises(ValueError, match="inconsistent numbers"):
+        model.score(xp.asarray(X), xp.asarray(y[:1]))
 
 
 def test_a_batch_that_weighs_nothing_is_skipped(xp, problem):

@@ -4,9 +4,10 @@ import pytest
 import scipy.sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss
+from smartcart.backend import select_device
 from smartcart.nets import CollapseWarning, DivergenceError, MLPClassifier
 from smartcart.nets.dropout import Dropout
-from smartcart.nets.labels import validation_rows
+from smartcart.nets.labels import validation_split
 from smartcart.nets.layer import Workspace
 from smartcart.nets.schedules import Schedule
 
@@ -78,8 +79,9 @@ def test_only_a_collapsed_network_warns(problem, recwarn):
 
 def test_the_validation_split_is_stratified_and_trains_on_one_row_classes():
     labels = np.r_[np.repeat([0, 1], [400, 100]), np.arange(2, 52)]
-    counts = np.bincount(labels[validation_rows(labels, 0.1, seed=0)], minlength=52)
-    assert counts.tolist() == [40, 10] + [0] * 50
+    training, held = validation_split(select_device("cpu"), labels, 53, 0.1, seed=0)
+    assert np.bincount(labels[held], minlength=52).tolist() == [40, 10] + [0] * 50
+    assert sorted([*training, *held]) == list(range(550))
 
 
 def test_early_stopping_keeps_the_best_epoch_on_given_rows(problem):
