@@ -17,8 +17,6 @@ _CACHE_LINE = 64
 
 
 class CpuDevice(Device):
-    can_sweep = True
-
     def __init__(self, precision: str) -> None:
         super().__init__(array_api_compat.numpy, "cpu", precision)
         self.threads = cores()
@@ -97,6 +95,13 @@ class CpuDevice(Device):
         tables: Array,
         clock: int,
     ) -> int:
+        """Correct a linear map one row at a time, and count the rows that changed it.
+
+        ``tables[0]`` is the map, (inputs + 1, outputs), with its constant term last.
+        ``rule(xp, score, label, class, rate)`` says how much of a row to add to an output's
+        weights. ``tables[1]``, if present, gets the same changes times the number of rows
+        seen before, counting from ``clock``.
+        """
         if isinstance(rows, SparseRows):
             sweep = specialise(cpu_sweeps.sparse_sweep, rule, self.dtype)
             return int(sweep(rows.parts, labels, rates, order, classes, tables, clock))

@@ -21,7 +21,6 @@ class Device:
     threads = 1  # how many pieces of work are worth running at once
     chunk_rows = 1024  # predicted at once: it bounds memory, and keeps outputs in the cache
     sweep_rows = 1  # how many rows a perceptron must take together to be quick
-    can_sweep = False
     runs_apart = False  # whether it has its own memory, and works while the host does
 
     def __init__(self, xp: Namespace, place: Any, precision: str) -> None:
@@ -72,6 +71,11 @@ class Device:
         host = self.xp.__array_namespace_info__().default_device()
         return np.asarray(to_device(array, host))
 
+    def snapshot(self, array: Array) -> NDArray[Any]:
+        """On the host, where later changes to ``array`` do not reach it."""
+        host = self.to_host(array)
+        return host if self.runs_apart else host.copy()
+
     def own_queue(self) -> AbstractContextManager[None]:
         """For work that needs nothing of other threads but their `array`s. It ends on leaving."""
         return nullcontext()
@@ -118,23 +122,3 @@ class Device:
         self.transposed_product(rows, matrix, change)
         state[...], multiple = rule(self.xp, state, self.xp.mean(change * change, axis=1), rate)
         table -= multiple[:, None] * change
-
-    def sweep(
-        self,
-        rule: Rule,
-        rows: Array | SparseRows,
-        labels: Array,
-        rates: Array,
-        order: NDArray[np.int64],
-        classes: Array,
-        tables: Array,
-        clock: int,
-    ) -> int:
-        """Correct a linear map one row at a time, and count the rows that changed it.
-
-        ``tables[0]`` is the map, (inputs + 1, outputs), with its constant term last.
-        ``rule(xp, score, label, class, rate)`` says how much of a row to add to an output's
-        weights. ``tables[1]``, if present, gets the same changes times the number of rows
-        seen before, counting from ``clock``. Only a device that ``can_sweep`` has this.
-        """
-        raise NotImplementedError

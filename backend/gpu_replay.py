@@ -120,7 +120,8 @@ class Replay(Scan):
                 (order[full * size :][None, :], numbers[full:]),
             ):
                 if picks.size:
-                    run = runs.setdefault((picks.shape, picks.dtype), _Run(self._workspaces))
-                    run(partial(step, data), picks, table)
+                    if (kind := (picks.shape, picks.dtype)) not in runs:
+                        runs[kind] = _Run(self._workspaces)
+                    runs[kind](partial(step, data), picks, table)
         finally:
             cupy.cuda.get_current_stream().synchronize()  # a graph's buffers may now be freed

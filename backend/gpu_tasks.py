@@ -9,6 +9,7 @@ import numpy as np
 
 from .formulas import Array, Formula
 from .gpu_tracing import Code, entries_code, formula_code, rule_code
+from .sparse import Parts
 
 # These agree with gpu_stages.cu.
 THREADS, LANES, PATCH_ROWS, PATCH_COLUMNS = 256, 32, 4, 16
@@ -16,8 +17,6 @@ RESIDENT_BLOCKS = 512  # about how many a large GPU runs at once
 
 # Past these, cuBLAS gains more than a launch of its own costs.
 MOST_WEIGHTS, MOST_MULTIPLICATIONS = 2**15, 2**24
-
-Sparse = tuple[Array, Array, Array]  # spans, columns and values
 
 
 @dataclass(slots=True, eq=False)
@@ -38,8 +37,8 @@ class Task:
         self.arguments = [x.item() if isinstance(x, np.generic) else x for x in self.arguments]
 
 
-def _scratch(like: Array, *shape: int, dtype: Any = None) -> Array:
-    return np.empty_like(like, dtype, "C", shape=shape)
+def _scratch(like: Array, *shape: int) -> Array:
+    return np.empty_like(like, None, "C", shape=shape)
 
 
 def _width(matrix: Array) -> int:
@@ -139,17 +138,17 @@ def transposed_product(rows: Array, matrix: Array, out: Array) -> list[Task]:
 # Values count as touched by row, since a tile touches only those within its own spans.
 
 
-def mapped(applied: Formula, rows: Sparse, numbers: Sequence[Any], out: Array) -> Task:
+def mapped(applied: Formula, rows: Parts, numbers: Sequence[Any], out: Array) -> Task:
     (spans, _, values), code = rows, entries_code(applied)
     arguments, needs = (out, spans, values, *numbers), (rule_code(applied.function), code)
     return Task(code.name, arguments, (out,), len(spans), LANES, (out, spans, values), code=needs)
 
 
-def gather(rows: Sparse, table: Array, out: Array) -> Task:
+def gather(rows: Parts, table: Array, out: Array) -> Task:
     return _rowwise("gather", out, *rows, table, by_row=rows)
 
 
-def scatter(rows: Sparse, matrix: Array, table: Array) -> Task:
+def scatter(rows: Parts, matrix: Array, table: Array) -> Task:
     width = _width(matrix)
     return Task(
         "scatter", (width, table, *rows, matrix), (table,), len(matrix), width, (*rows, matrix)
@@ -166,7 +165,7 @@ class RowUpdates:
         )
 
     def tasks(
-        self, rule: Any, table: Array, state: Array, rows: Sparse, matrix: Array, rate: Any
+        self, rule: Any, table: Array, state: Array, rows: Parts, matrix: Array, rate: Any
     ) -> list[Task]:
         code, blocks = rule_code(rule), RESIDENT_BLOCKS
         lists = self.listed, self.count, self.is_listed

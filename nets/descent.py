@@ -94,12 +94,12 @@ def descend(
             state[name][...] = device.array(values)
         trainer.steps = history.steps
     rows, epochs, finished = len(examples), 0, False
-    order = history.order if len(history.order) == rows else np.arange(rows)
-    with closing(shuffles(order, history.random, plan.epochs, device)) as orders:
+    start, order = history.order if len(history.order) == rows else np.arange(rows), None
+    with closing(shuffles(start, history.random, plan.epochs, device)) as orders:
         while epochs < plan.epochs and not finished:
-            order = next(orders) if plan.shuffle else order
+            order = next(orders) if plan.shuffle else None
             pace = history.slowdown / (history.rows_seen + 1) ** plan.power_t
-            loss = trainer.run(examples, plan.batch_size, order if plan.shuffle else None, pace)
+            loss = trainer.run(examples, plan.batch_size, order, pace)
             epochs += 1
             history.rows_seen += rows
             history.losses.append(loss)
@@ -116,7 +116,7 @@ def descend(
                 finished = True
     # The very last step is the only one whose result no loss has seen.
     check_finite(float(device.dot(flat.values, flat.values)), len(history.losses))
-    history.order = device.to_host(order) if plan.shuffle else history.order
+    history.order = history.order if order is None else device.to_host(order)
     history.steps = trainer.steps
     history.optimizer = {name: device.to_host(values) for name, values in state.items()}
     if not plan.is_partial:

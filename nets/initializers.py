@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..backend.twister import uniform
+
 Initializer = Callable[[np.random.RandomState, int, int], NDArray[Any]]
 NAMES = ("glorot_uniform", "he_normal", "zeros")
 
@@ -17,19 +19,20 @@ def initial_layer(
     units: int,
     activation: str,
     with_bias: bool,
+    precision: str,
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     """The weight, (inputs, units), and the bias, (units,), of one layer."""
     bias = np.zeros(units)
     if callable(init):
-        weight = np.asarray(init(random, inputs, units))
+        weight = np.array(init(random, inputs, units))
         if weight.shape != (inputs, units):
             raise ValueError(f"init must return the shape {(inputs, units)}, not {weight.shape}.")
     elif init == "glorot_uniform":  # Glorot and Bengio, 2010
         bound = np.sqrt((2 if activation == "logistic" else 6) / (inputs + units))
-        weight = random.uniform(-bound, bound, (inputs, units))
+        weight = uniform(random, bound, (inputs, units), precision)
         bias = random.uniform(-bound, bound, units) if with_bias else bias
     elif init == "he_normal":  # He et al., 2015
         weight = random.standard_normal((inputs, units)) * np.sqrt(2 / inputs)
     else:
         weight = np.zeros((inputs, units))
-    return weight, bias
+    return weight.astype(precision, copy=False), bias.astype(precision)

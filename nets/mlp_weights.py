@@ -37,12 +37,13 @@ class Weights:
         precision: str,
     ) -> Self:
         layers = [
-            initial_layer(init, random, *shape, activation, with_bias) for shape in pairwise(sizes)
+            initial_layer(init, random, *shape, activation, with_bias, precision)
+            for shape in pairwise(sizes)
         ]
         neutral = np.array([[1], [0], [0], [1]], precision)
         return cls(
-            [weight.astype(precision) for weight, _ in layers],
-            [bias.astype(precision) for _, bias in layers],
+            [weight for weight, _ in layers],
+            [bias for _, bias in layers],
             [neutral.repeat(units, axis=1) for units in sizes[1:-1] if batch_norm],
         )
 
@@ -51,12 +52,8 @@ class Weights:
         weights = cls([], [], [])
         for layer in network.layers:
             if isinstance(layer, Dense):
-                coef = device.to_host(layer.weight.value).copy()
-                bias = (
-                    device.to_host(layer.bias.value).copy()
-                    if layer.bias
-                    else np.zeros_like(coef[0])
-                )
+                coef = device.snapshot(layer.weight.value)
+                bias = device.snapshot(layer.bias.value) if layer.bias else np.zeros_like(coef[0])
                 weights.coefs.append(coef)
                 weights.intercepts.append(bias)
             elif isinstance(layer, BatchNorm):

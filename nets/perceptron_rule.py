@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..backend import Array, Column, Device, Matrix, Namespace, Number, Row, RowSum, fuse
+from ..backend.cpu import CpuDevice
 from .batches import Examples, Order
 from .dense import Dense
 from .layer import Workspace
@@ -44,7 +45,7 @@ class PerceptronLearner:
         """Pass over the rows once, and count those on which any perceptron was wrong."""
         device, mistakes = self.device, 0
         for part, rows in examples.parts(group, order):
-            if group == 1 and device.can_sweep:
+            if group == 1 and isinstance(device, CpuDevice):
                 data = part.inputs, part.targets, rate * part.weights, rows, self.classes
                 mistakes += device.sweep(
                     perceptron_rule.function, *data, self.tables, self.rows_seen

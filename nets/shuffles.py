@@ -5,17 +5,17 @@ from collections.abc import Generator, Iterator
 import numpy as np
 
 from ..backend import Array, Device
-from ..backend.shuffling import Twister
 from ..backend.threads import in_order, one_ahead
+from ..backend.twister import FEW_DRAWS, Twister
 from .batches import Order
 
-_FEW_DRAWS, _MANY_DRAWS = 2**15, 2**18
+_MANY_DRAWS = 2**18
 Stretch = list[Twister]  # the state before some epochs, then after each
 
 
 def _stretches(scout: Twister, rows: int, epochs: int) -> Iterator[Stretch]:
     """The first are short, since training waits for them."""
-    draws = _FEW_DRAWS
+    draws = FEW_DRAWS
     while epochs:
         states = [scout.copy()]
         for _ in range(min(max(draws // rows, 1), epochs)):
@@ -53,7 +53,7 @@ def shuffles(
 
     Close it after the last order that is used, to bring ``random`` up to date.
     """
-    is_worth_it = len(order) * epochs >= _FEW_DRAWS and len(order) < 2**31
+    is_worth_it = len(order) * epochs >= FEW_DRAWS and len(order) < 2**31
     if not (is_worth_it and (start := Twister.of(random))):
         for _ in range(epochs):
             yield (order := order[random.permutation(len(order))])

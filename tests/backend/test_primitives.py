@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 from smartcart.backend import SparseRows
-from smartcart.backend.shuffling import Twister
+from smartcart.backend.twister import Twister, uniform
 from smartcart.nets.dropout import Dropout
 from smartcart.nets.layer import Workspace
 from smartcart.nets.optimizers import adagrad_rule
@@ -101,6 +101,18 @@ def test_the_shuffle_is_numpys(size):
     np.testing.assert_array_equal(random.normal(size=3), numpys.normal(size=3))
     twister.take_over(random, since=start)  # too late: it has moved on
     assert random.random() == numpys.random()
+
+
+@pytest.mark.parametrize("generator", [np.random.MT19937, np.random.PCG64])
+@pytest.mark.parametrize("drawn", [0, 1, 2, 622, 623, 624])
+@pytest.mark.parametrize("shape", [(3, 5), (312, 110), (211, 301)])
+def test_the_uniform_numbers_are_numpys(generator, drawn, shape):
+    ours, numpys = (np.random.RandomState(generator(0)) for _ in range(2))
+    assert ours.bytes(4 * drawn) == numpys.bytes(4 * drawn)
+    for dtype in np.float32, np.float64:
+        actual, expected = uniform(ours, 0.3, shape, dtype), numpys.uniform(-0.3, 0.3, shape)
+        np.testing.assert_allclose(actual, expected.astype(dtype), 0, 1e-16, strict=True)
+    assert ours.random() == numpys.random()
 
 
 def test_taking_and_slicing_rows_match_scipy(rows):

@@ -1,4 +1,4 @@
-"""NumPy's legacy shuffle, draw for draw, from a copy of its Mersenne Twister.
+"""NumPy's legacy shuffles and uniform numbers, draw for draw, from a copy of its Mersenne Twister.
 
 A copy can skip a shuffle far sooner than it can make one. That gives the state from which each
 later shuffle starts, so several threads can make them at once.
@@ -9,10 +9,11 @@ from typing import Any, Self
 
 import numpy as np
 from numpy import uint32 as word
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from .jit import inlined, kernel
 
+FEW_DRAWS = 2**15  # NumPy makes fewer as soon as its state is copied and put back
 _WORDS, _LAG, _RUN = 624, 397, 48
 
 
@@ -41,19 +42,47 @@ def _renew(key: Any) -> None:
     key[_WORDS - 1] = _twisted(key[_WORDS - 1], key[0], key[_LAG - 1])
 
 
+@inlined
+def _between(low: float, high: float, upper: Any, lower: Any) -> Any:
+    return low + (high - low) * ((upper * 2.0**26 + lower) * 2.0**-53)
+
+
+@inlined
+def _temper(key: Any, draws: Any) -> None:
+    for i in range(_WORDS):
+        draws[i] = _tempered(key[i])
+
+
+@kernel
+def _uniform(key: Any, used: int, low: float, high: float, out: Any) -> int:
+    """Each number takes 27 bits of one draw and 26 of the next."""
+    draws, done = np.empty(_WORDS + 1, word), 0
+    _temper(key, draws[1:])
+    while done < len(out):
+        if used >= _WORDS - 1:
+            draws[0], used = draws[_WORDS], used - _WORDS  # a pair may straddle two keys
+            _renew(key)
+            _temper(key, draws[1:])
+        count = min((_WORDS - used) // 2, len(out) - done)
+        pairs, numbers = draws[used + 1 :], out[done:]
+        for i in range(count):
+            upper, lower = np.int32(pairs[2 * i] >> word(5)), np.int32(pairs[2 * i + 1] >> word(6))
+            numbers[i] = _between(low, high, upper, lower)
+        done, used = done + count, used + 2 * count
+    return used
+
+
 @kernel
 def _shuffle(key: Any, used: int, size: int, order: Any) -> int:
     """Fisher and Yates: swap each place, from the last, with a draw that is not past it."""
     place, mask, draws = size - 1, 0xFFFFFFFF, np.empty(_WORDS, word)
     kept = np.empty(_RUN, word)
-    for i in range(_WORDS):
-        draws[i] = _tempered(key[i])
+    _temper(key, draws)
     while place > 0:
         if used == _WORDS:
             _renew(key)
             used = 0
-            for i in range(_WORDS):
-                draws[i] = _tempered(key[i])
+            _temper(key, draws)
         while place <= mask >> 1:
             mask >>= 1
         run = min(_RUN - used % _RUN, place - (mask >> 1))  # for which the mask stays the same
@@ -103,3 +132,15 @@ class Twister:
         state: Any = random.get_state(legacy=False)
         if state["state"]["pos"] == since.used and np.array_equal(state["state"]["key"], since.key):
             random.set_state(state | {"state": {"key": self.key, "pos": self.used}})
+
+
+def uniform(
+    random: np.random.RandomState, bound: float, shape: tuple[int, int], dtype: DTypeLike
+) -> NDArray[Any]:
+    """``random.uniform(-bound, bound, shape)`` as ``dtype``, to within float64's rounding."""
+    if shape[0] * shape[1] < FEW_DRAWS or not (start := Twister.of(random)):
+        return random.uniform(-bound, bound, shape).astype(dtype)
+    out, reached = np.empty(shape, dtype), start.copy()
+    reached.used = _uniform(reached.key, reached.used, -bound, bound, out.reshape(-1))
+    reached.take_over(random, since=start)
+    return out
