@@ -11,6 +11,8 @@ from .shell import smartcart
 from .steps import SHAPES, fitter, problem
 
 DEVICES = "cpu", "gpu"
+CATALOG_ROWS = 300, 1000, 3000, 10**4, 10**5, 10**6, 10**7
+FITS = (10, 1), (20, 5), (50, 20)  # batches in an epoch, and epochs
 
 
 def _tasks(settings: Run) -> None:
@@ -34,10 +36,10 @@ def _tasks(settings: Run) -> None:
 
 def _networks() -> None:
     print("\nMilliseconds for MLPClassifier.fit in a running process, on the CPU / on the GPU.")
-    header("Layers, batch", "10 steps", "100 steps", "1,000 steps")
+    header("Layers, batch", *(f"{batches * epochs:,} steps" for batches, epochs in FITS))
     for sizes, batch, *_ in SHAPES[:4]:
         cells = []
-        for batches, epochs in (10, 1), (20, 5), (50, 20):
+        for batches, epochs in FITS:
             X, y = problem(sizes, batch * batches)
             fits = (fitter(MLPClassifier, backend=device) for device in DEVICES)
             times = (timed(fit, X, y, sizes, batch, epochs, repeats=2)[0] for fit in fits)
@@ -48,17 +50,22 @@ def _networks() -> None:
 def _commands() -> None:
     print("\nSeconds for the whole of smartcart train, on generated catalogs with titles.")
     header("Rows", "CPU", "GPU", "Speed", "Accuracy, CPU", "Accuracy, GPU")
+    cpu_wins = []
     with tempfile.TemporaryDirectory() as folder:
-        for rows in 10**4, 10**5, 10**6, 10**7:
+        for rows in CATALOG_ROWS:
             smartcart(folder, f"generate in.parquet --text --rows {rows}")
-            line = "train in.parquet --out model --json --device"
-            if rows == 10**4:
-                smartcart(folder, f"{line} gpu")  # compiles
-            cpu, gpu = (smartcart(folder, f"{line} {device}") for device in DEVICES)
+            lines = [f"train in.parquet --out model --json --device {each}" for each in DEVICES]
+            # A small catalog may need loops or kernels of its own, which its first run compiles.
+            repeats = range(2 if rows <= 10**5 else 1)
+            cpu, gpu = (min(smartcart(folder, line) for _ in repeats) for line in lines)
             accuracies = [each.result["accuracy"] for each in (cpu, gpu)]
             speed = f"{cpu.seconds:.1f}", f"{gpu.seconds:.1f}", f"{cpu.seconds / gpu.seconds:.1f}x"
             row(f"{rows:,}", *speed, *(f"{accuracy:.2%}" for accuracy in accuracies))
-            check(np.ptp(accuracies) < 0.005, f"accuracies {accuracies}")
+            two_rows = 2 / cpu.result["held_out_rows"]
+            check(np.ptp(accuracies) < max(0.005, two_rows), f"accuracies {accuracies}")
+            cpu_wins += [rows] * (cpu.seconds <= gpu.seconds)
+    largest = f"{cpu_wins[-1]:,} rows" if cpu_wins else "none of these"
+    print(f"\nThe largest catalog on which the CPU is as quick: {largest}.")
 
 
 def run(settings: Run) -> None:

@@ -25,15 +25,15 @@ def problem(sizes, rows):
     return X, (X @ random.standard_normal((sizes[0], sizes[-1]))).argmax(axis=1)
 
 
-def fit_pytorch(X, y, sizes, batch, epochs, device="cpu"):
+def fit_pytorch(X, y, sizes, batch, epochs):
     import torch
 
     layers = [part for a, b in pairwise(sizes) for part in (torch.nn.Linear(a, b), torch.nn.ReLU())]
-    network = torch.nn.Sequential(*layers[:-1]).to(device)
-    X, y = torch.from_numpy(X).to(device), torch.from_numpy(y).to(device)
+    network = torch.nn.Sequential(*layers[:-1])
+    X, y = torch.from_numpy(X), torch.from_numpy(y)
     optimizer = torch.optim.Adam(network.parameters(), fused=True, weight_decay=1e-4 / batch)
     for _ in range(epochs):
-        for rows in torch.randperm(len(X), device=device).view(-1, batch):
+        for rows in torch.randperm(len(X)).view(-1, batch):
             optimizer.zero_grad()
             loss = torch.nn.functional.cross_entropy(network(X[rows]), y[rows])
             loss.backward()
