@@ -13,6 +13,7 @@ import nox
 ROOT = Path(__file__).parent.resolve()
 PACKAGES = ["backend", "catalog", "data", "nets", "scripts"]
 CUDA = os.environ.get("CUDA", "cuda13")
+WITHOUT_GPU = ["-q", "-n", "auto", "--maxprocesses", "4", "-m", "not gpu"]
 PROJECT = nox.project.load_toml(ROOT / "pyproject.toml")
 
 nox.options.sessions = ["lint", "types", "tests", "gpu", "package"]
@@ -62,9 +63,17 @@ def types(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Every test that needs no GPU."""
     install(session, "test", *["kernels"] * (sys.platform != "darwin"), extras="[dask]")
+    session.run("pytest", *WITHOUT_GPU, *session.posargs)
+
+
+@nox.session(reuse_venv=False)
+def oldest(session: nox.Session) -> None:
+    """The tests, on the oldest version of each dependency that pyproject.toml allows."""
+    session.install("uv", *nox.project.dependency_groups(PROJECT, "test"))
     session.run(
-        "pytest", "-q", "-n", "auto", "--maxprocesses", "4", "-m", "not gpu", *session.posargs
+        "uv", "pip", "install", "-q", "--resolution", "lowest-direct", "--upgrade", "-e", ".[dask]"
     )
+    session.run("pytest", *WITHOUT_GPU, *session.posargs)
 
 
 @nox.session
