@@ -40,7 +40,7 @@ def lint(session: nox.Session) -> None:
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
     with namespace_folder(session):
-        session.run("lint-imports", "--config", str(ROOT / "pyproject.toml"))
+        session.run("lint-imports", str(ROOT / "pyproject.toml"))
 
 
 @nox.session

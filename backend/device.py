@@ -74,7 +74,8 @@ class Device:
     def snapshot(self, array: Array) -> NDArray[Any]:
         """On the host, where later changes to ``array`` do not reach it."""
         host = self.to_host(array)
-        return host if self.runs_apart else host.copy()
+        # With unified memory, even a GPU hands out a view.
+        return host if self.runs_apart and host.flags.owndata else host.copy()
 
     def own_queue(self) -> AbstractContextManager[None]:
         """For work that needs nothing of other threads but their `array`s. It ends on leaving."""

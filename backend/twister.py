@@ -4,6 +4,7 @@ A copy can skip a shuffle far sooner than it can make one. That gives the state 
 later shuffle starts, so several threads can make them at once.
 """
 
+import threading
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -15,6 +16,7 @@ from .jit import inlined, kernel
 
 FEW_DRAWS = 2**15  # NumPy makes fewer as soon as its state is copied and put back
 _WORDS, _LAG, _RUN = 624, 397, 48
+_lock = threading.Lock()  # threads share NumPy's global generator
 
 
 @inlined
@@ -127,20 +129,24 @@ class Twister:
     def skip(self, size: int) -> None:
         self.used = _shuffle(self.key, self.used, size, np.empty(0, np.int32))
 
-    def take_over(self, random: np.random.RandomState, since: "Twister") -> None:
+    def take_over(self, random: np.random.RandomState, since: "Twister") -> bool:
         """Give ``random`` this state, unless it has moved on ``since``: that would repeat draws."""
-        state: Any = random.get_state(legacy=False)
-        if state["state"]["pos"] == since.used and np.array_equal(state["state"]["key"], since.key):
+        with _lock:
+            state: Any = random.get_state(legacy=False)
+            now = state["state"]
+            if now["pos"] != since.used or not np.array_equal(now["key"], since.key):
+                return False
             random.set_state(state | {"state": {"key": self.key, "pos": self.used}})
+            return True
 
 
 def uniform(
     random: np.random.RandomState, bound: float, shape: tuple[int, int], dtype: DTypeLike
 ) -> NDArray[Any]:
     """``random.uniform(-bound, bound, shape)`` as ``dtype``, to within float64's rounding."""
-    if shape[0] * shape[1] < FEW_DRAWS or not (start := Twister.of(random)):
-        return random.uniform(-bound, bound, shape).astype(dtype)
-    out, reached = np.empty(shape, dtype), start.copy()
-    reached.used = _uniform(reached.key, reached.used, -bound, bound, out.reshape(-1))
-    reached.take_over(random, since=start)
-    return out
+    if shape[0] * shape[1] >= FEW_DRAWS and (start := Twister.of(random)):
+        out, reached = np.empty(shape, dtype), start.copy()
+        reached.used = _uniform(reached.key, reached.used, -bound, bound, out.reshape(-1))
+        if reached.take_over(random, since=start):  # else another thread has these numbers
+            return out
+    return random.uniform(-bound, bound, shape).astype(dtype)

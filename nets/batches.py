@@ -51,20 +51,23 @@ def between(inputs: Rows, start: int, stop: int) -> Rows:
     return inputs if is_all else _each_piece(_between, inputs, start, stop)
 
 
+def _placed(indicators: Any, device: Device) -> Any:
+    """A large matrix is kept as SciPy's CSR, and is made dense some batches at a time."""
+    size = 16 * math.prod(indicators.shape)  # in float64, and again once split for validation
+    if scipy.sparse.issparse(indicators):
+        return device.array(indicators.toarray()) if size <= PART_BYTES else indicators
+    if size <= PART_BYTES or device.has_room_for(size):
+        return device.array(indicators)
+    return scipy.sparse.csr_array(device.to_host(indicators))
+
+
 class Examples:
     """Inputs on a device, if they fit there, with their targets and weights."""
 
     def __init__(self, device: Device, inputs: Rows, targets: Any, weights: Array = None) -> None:
-        """``targets`` is an array of class numbers, or a matrix of 0 and 1 for several labels.
-
-        A large SciPy CSR matrix stays as it is, and is made dense some batches at a time.
-        """
+        """``targets`` is an array of class numbers, or a matrix of 0 and 1 for several labels."""
         self.device, self.inputs = device, _each_piece(device.rows, inputs)
-        if not scipy.sparse.issparse(targets):
-            targets = device.integers(targets) if targets.ndim == 1 else device.array(targets)
-        elif 4 * math.prod(targets.shape) <= PART_BYTES:
-            targets = device.array(targets.toarray())
-        self.targets = targets
+        self.targets = device.integers(targets) if targets.ndim == 1 else _placed(targets, device)
         self.is_weighted = weights is not None
         self.weights = device.array(weights) if self.is_weighted else device.full(len(self), 1.0)
         self._equal_shares: dict[int, Array] = {}

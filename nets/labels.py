@@ -122,7 +122,8 @@ def row_weights(
 
 def _by_class(device: Device, targets: Array, classes: int) -> tuple[Array, NDArray[np.int64]]:
     """The rows in order of class, and where each class starts among them, then their number."""
-    order = device.xp.argsort(targets, stable=True)
+    keys = device.xp.astype(targets, device.xp.int16) if classes <= 2**15 else targets  # by radix
+    order = device.xp.argsort(keys, stable=True)
     numbers = device.integers(np.arange(classes + 1))
     return order, device.to_host(device.xp.searchsorted(device.take(targets, order), numbers))
 

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import scipy.sparse
@@ -101,6 +103,13 @@ def test_the_shuffle_is_numpys(size):
     np.testing.assert_array_equal(random.normal(size=3), numpys.normal(size=3))
     twister.take_over(random, since=start)  # too late: it has moved on
     assert random.random() == numpys.random()
+
+
+def test_threads_that_share_a_generator_get_different_numbers():
+    random = np.random.RandomState(0)
+    with ThreadPoolExecutor(4) as pool:
+        firsts = pool.map(lambda _: uniform(random, 1.0, (1000, 1000), float)[0, 0], range(40))
+    assert len(set(firsts)) == 40
 
 
 @pytest.mark.parametrize("generator", [np.random.MT19937, np.random.PCG64])

@@ -72,6 +72,9 @@ def test_several_labels_a_row_give_the_same_curve(xp, problem, monkeypatch, is_o
     model = MLPClassifier(**MLP | {"batch_size": 16, "early_stopping": True})
     expected = clone(model).fit(X, y)
     monkeypatch.setattr("smartcart.nets.batches.PART_BYTES", part_bytes)
+    device = xp.device()
+    monkeypatch.setattr(device, "has_room_for", lambda size: size <= part_bytes)
+    monkeypatch.setattr("smartcart.nets.estimator.select_device", lambda *_: device)
     model.fit(xp.asarray(X), y if is_on_host else xp.asarray(y))
     np.testing.assert_allclose(model.loss_curve_, expected.loss_curve_)
     assert model.validation_scores_ == expected.validation_scores_
