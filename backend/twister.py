@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from .jit import inlined, kernel
 
-FEW_DRAWS = 2**15  # NumPy makes fewer as soon as its state is copied and put back
+FEW_DRAWS = 2**15  # fewer do not repay copying the state
 _WORDS, _LAG, _RUN = 624, 397, 48
 _lock = threading.Lock()  # threads share NumPy's global generator
 

@@ -121,8 +121,9 @@ def row_weights(
 
 
 def _by_class(device: Device, targets: Array, classes: int) -> tuple[Array, NDArray[np.int64]]:
-    """The rows in order of class, and where each class starts among them, then their number."""
-    keys = device.xp.astype(targets, device.xp.int16) if classes <= 2**15 else targets  # by radix
+    """The rows in order of class, and the ``classes + 1`` bounds of each class's run."""
+    # NumPy sorts 16 bits by radix, which is quicker.
+    keys = device.xp.astype(targets, device.xp.int16) if classes <= 2**15 else targets
     order = device.xp.argsort(keys, stable=True)
     numbers = device.integers(np.arange(classes + 1))
     return order, device.to_host(device.xp.searchsorted(device.take(targets, order), numbers))
