@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -63,10 +63,6 @@ def _summary(
     cuts: tuple[Condition, ...], summarise: Callable[[Block], Result], block: Block
 ) -> Result:
     return summarise(_kept_by(cuts, block))
-
-
-def _itself(block: Block) -> Block:
-    return block
 
 
 def _count_labels(block: Block) -> NDArray[np.int64]:
@@ -136,8 +132,7 @@ class Part:
     def collect(self, limit: int) -> Block:
         """All the rows, or about ``limit`` of them if there are more."""
         blocks: list[Block] = []
-        # One block is often enough, and then no other need be read.
-        for block in [self.sample] if len(self.sample) >= limit else self.each(_itself):
+        for block in chain([self.sample], in_order(self.block, range(1, self.store.blocks))):
             blocks.append(block)
             if sum(map(len, blocks)) >= limit:
                 break
