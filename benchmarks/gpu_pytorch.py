@@ -1,6 +1,5 @@
 """PyTorch on a GPU: fused Adam, with the whole step replayed as a CUDA graph."""
 
-import time
 from functools import cache
 from itertools import pairwise
 
@@ -8,6 +7,7 @@ import torch
 from torch.nn import functional
 
 from .gpu_timing import is_marked
+from .measure import timed
 
 
 def captured(work):
@@ -81,15 +81,15 @@ def products_alone(sizes, batch):
             if depth:
                 torch.mm(values[depth + 1], weight.T, out=outputs[depth])
 
-    graph, times = captured(multiply)[0], []
-    for _ in range(3):
-        torch.cuda.synchronize()
-        started = time.perf_counter()
+    graph = captured(multiply)[0]
+
+    def replay():
         for _ in range(50):
             graph.replay()
         torch.cuda.synchronize()
-        times.append((time.perf_counter() - started) / 50 * 1e6)
-    return min(times)
+
+    torch.cuda.synchronize()
+    return timed(replay, repeats=3)[0] / 50 * 1e6
 
 
 def fit_text(tokens, values, y, sizes, rates, batch, epochs, mark, as_graph):
