@@ -4,9 +4,11 @@ A copy can skip a shuffle far sooner than it can make one. That gives the state 
 later shuffle starts, so several threads can make them at once.
 """
 
-import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Self
+from hashlib import shake_128
+from typing import Any
 
 import numpy as np
 from numpy import uint32 as word
@@ -16,7 +18,6 @@ from .jit import inlined, kernel
 
 FEW_DRAWS = 2**15  # fewer do not repay copying the state
 _WORDS, _LAG, _RUN = 624, 397, 48
-_lock = threading.Lock()  # threads share NumPy's global generator
 
 
 @inlined
@@ -113,13 +114,6 @@ class Twister:
     key: NDArray[np.uint32]
     used: int
 
-    @classmethod
-    def of(cls, random: np.random.RandomState) -> Self | None:
-        """None if ``random`` has another kind of generator."""
-        state: Any = random.get_state(legacy=False)
-        is_twister = state["bit_generator"] == "MT19937"
-        return cls(state["state"]["key"], int(state["state"]["pos"])) if is_twister else None
-
     def copy(self) -> "Twister":
         return Twister(self.key.copy(), self.used)
 
@@ -129,24 +123,48 @@ class Twister:
     def skip(self, size: int) -> None:
         self.used = _shuffle(self.key, self.used, size, np.empty(0, np.int32))
 
-    def take_over(self, random: np.random.RandomState, since: "Twister") -> bool:
-        """Give ``random`` this state, unless it has moved on ``since``: that would repeat draws."""
-        with _lock:
-            state: Any = random.get_state(legacy=False)
-            now = state["state"]
-            if now["pos"] != since.used or not np.array_equal(now["key"], since.key):
-                return False
-            random.set_state(state | {"state": {"key": self.key, "pos": self.used}})
-            return True
+
+@contextmanager
+def borrowed(random: np.random.RandomState, draws: int) -> Iterator[Twister | None]:
+    """Draw in the place of ``random``. None for few ``draws``, or another kind of generator.
+
+    Threads may share ``random``, so it holds an unrelated state meanwhile. If anything draws from
+    that, it stays: no number is given twice.
+    """
+    bits = np.random.default_rng(random).bit_generator
+    if draws < FEW_DRAWS or not isinstance(bits, np.random.MT19937):
+        yield None
+        return
+    with bits.lock:  # the lock that NumPy's own draws take
+        twister = _state_of(bits)
+        stand_in = np.frombuffer(shake_128(twister.key.data).digest(twister.key.nbytes), word)
+        _set_state(bits, Twister(stand_in, 0))
+    try:
+        yield twister
+    finally:
+        with bits.lock:
+            now = _state_of(bits)
+            if now.used == 0 and np.array_equal(now.key, stand_in):
+                _set_state(bits, twister)
+
+
+def _state_of(bits: np.random.MT19937) -> Twister:
+    state = bits.state["state"]
+    return Twister(state["key"], state["pos"])
+
+
+def _set_state(bits: np.random.MT19937, twister: Twister) -> None:
+    key: Any = twister.key.tolist()  # NumPy reads a list sooner than an array
+    bits.state = {"bit_generator": "MT19937", "state": {"key": key, "pos": twister.used}}
 
 
 def uniform(
     random: np.random.RandomState, bound: float, shape: tuple[int, int], dtype: DTypeLike
 ) -> NDArray[Any]:
     """``random.uniform(-bound, bound, shape)`` as ``dtype``, to within float64's rounding."""
-    if shape[0] * shape[1] >= FEW_DRAWS and (start := Twister.of(random)):
-        out, reached = np.empty(shape, dtype), start.copy()
-        reached.used = _uniform(reached.key, reached.used, -bound, bound, out.reshape(-1))
-        if reached.take_over(random, since=start):  # else another thread has these numbers
-            return out
-    return random.uniform(-bound, bound, shape).astype(dtype)
+    with borrowed(random, shape[0] * shape[1]) as twister:
+        if twister is None:
+            return random.uniform(-bound, bound, shape).astype(dtype)
+        out = np.empty(shape, dtype)
+        twister.used = _uniform(twister.key, twister.used, -bound, bound, out.reshape(-1))
+        return out

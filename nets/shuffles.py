@@ -6,7 +6,7 @@ import numpy as np
 
 from ..backend import Array, Device
 from ..backend.threads import in_order, one_ahead
-from ..backend.twister import FEW_DRAWS, Twister
+from ..backend.twister import FEW_DRAWS, Twister, borrowed
 from .batches import Order
 
 _MANY_DRAWS = 2**18
@@ -53,20 +53,17 @@ def shuffles(
 
     Close it after the last order that is used, to bring ``random`` up to date.
     """
-    is_worth_it = len(order) * epochs >= FEW_DRAWS and len(order) < 2**31
-    if not (is_worth_it and (start := Twister.of(random))):
-        for _ in range(epochs):
-            yield (order := order[random.permutation(len(order))])
-        return
-    mixed, reached = order.astype(np.int32), start.copy()
-    try:
+    with borrowed(random, len(order) * epochs if len(order) < 2**31 else 0) as twister:
+        if twister is None:
+            for _ in range(epochs):
+                yield (order := order[random.permutation(len(order))])
+            return
+        mixed = order.astype(np.int32)
         if device.runs_apart:
-            for placed, state in _drawn_ahead(device.integers(mixed), start, epochs, device):
-                reached = state
+            for placed, state in _drawn_ahead(device.integers(mixed), twister, epochs, device):
+                twister.key, twister.used = state.key, state.used
                 yield placed
         else:
             for _ in range(epochs):
-                reached.shuffle(mixed)
+                twister.shuffle(mixed)
                 yield mixed
-    finally:
-        reached.take_over(random, since=start)

@@ -1,10 +1,11 @@
+import copy
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import scipy.sparse
 from smartcart.backend import SparseRows
-from smartcart.backend.twister import Twister, uniform
+from smartcart.backend.twister import FEW_DRAWS, borrowed, uniform
 from smartcart.nets.dropout import Dropout
 from smartcart.nets.layer import Workspace
 from smartcart.nets.optimizers import adagrad_rule
@@ -93,16 +94,23 @@ def test_dropped_entries_are_those_of_the_dense_mask(xp, rows):
 def test_the_shuffle_is_numpys(size):
     random, numpys = np.random.RandomState(size), np.random.RandomState(size)
     assert random.normal() == numpys.normal()  # which leaves a second one in the state
-    start, order = Twister.of(random), np.arange(size, dtype=np.int32)
-    twister = start.copy()
-    twister.skip(size)
+    order = np.arange(size, dtype=np.int32)
+    with borrowed(random, FEW_DRAWS) as twister:
+        twister.skip(size)
+        twister.shuffle(order)
     numpys.permutation(size)
-    twister.shuffle(order)
     np.testing.assert_array_equal(order, numpys.permutation(size))
-    twister.take_over(random, since=start)
     np.testing.assert_array_equal(random.normal(size=3), numpys.normal(size=3))
-    twister.take_over(random, since=start)  # too late: it has moved on
-    assert random.random() == numpys.random()
+
+
+@pytest.mark.parametrize("count", [1, 312, 1000])  # 312 numbers use one key exactly
+def test_a_generator_that_moves_while_borrowed_is_not_set_back(count):
+    random = np.random.RandomState(0)
+    with borrowed(random, FEW_DRAWS) as twister:
+        twister.skip(100)
+        random.random(count)
+        following = copy.deepcopy(random).random()
+    assert random.random() == following
 
 
 def test_threads_that_share_a_generator_get_different_numbers():
@@ -110,6 +118,22 @@ def test_threads_that_share_a_generator_get_different_numbers():
     with ThreadPoolExecutor(4) as pool:
         firsts = pool.map(lambda _: uniform(random, 1.0, (1000, 1000), float)[0, 0], range(40))
     assert len(set(firsts)) == 40
+
+
+def test_numbers_that_numpy_draws_in_another_thread_are_not_repeated():
+    random, shape = np.random.RandomState(0), (300, 300)
+    draws = [lambda: uniform(random, 1.0, shape, float), lambda: random.uniform(-1, 1, shape)]
+    with ThreadPoolExecutor(4) as pool:
+        numbers = np.stack(list(pool.map(lambda draw: draw(), draws * 20)))
+    assert np.isin(numbers, numbers[:, 0, 0]).sum() == 40
+
+
+def test_a_draw_waits_for_one_that_numpy_is_making():
+    bits, shape = np.random.MT19937(0), (300, 300)
+    random = np.random.RandomState(bits)
+    uniform(random, 1.0, shape, float)  # so that the wait is not for the compiler
+    with ThreadPoolExecutor(1) as pool, bits.lock, pytest.raises(TimeoutError):
+        pool.submit(uniform, random, 1.0, shape, float).result(timeout=0.2)
 
 
 @pytest.mark.parametrize("generator", [np.random.MT19937, np.random.PCG64])

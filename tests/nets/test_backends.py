@@ -158,6 +158,18 @@ def test_the_orders_are_numpys_however_they_are_drawn(
     assert ours.random() == numpys.random()
 
 
+@pytest.mark.parametrize("runs_apart", [False, True])
+def test_fits_that_share_a_generator_never_repeat_an_order(xp, monkeypatch, runs_apart):
+    random, device, rows = np.random.RandomState(0), xp.device(), np.arange(3000)
+    monkeypatch.setattr(device, "runs_apart", runs_apart)
+    fits = [shuffles(rows, random, 40, device) for _ in range(3)]
+    orders = {tuple(device.to_host(next(fit))) for fit in fits}
+    for fit in fits:
+        orders.add(tuple(random.permutation(rows)))
+        fit.close()
+    assert len(orders | {tuple(random.permutation(rows))}) == 7
+
+
 def test_results_stay_where_the_input_is(xp, problem):
     X, y = map(xp.asarray, problem)
     model = MLPClassifier(**MLP).fit(X, y)
