@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl.worksheet.cell_range import CellRange
 from smartcart.data import CatalogError, CatalogWarning, limits, read_catalog, streams
 
 pytestmark = pytest.mark.filterwarnings("ignore::smartcart.data.CatalogWarning")
@@ -239,3 +240,59 @@ def test_a_workbooks_own_numbers_are_not_read_by_its_texts_convention(tmp_path):
         book.active.append(row)
     book.save(tmp_path / "in.xlsx")
     assert read_catalog(tmp_path / "in.xlsx")["weight"].tolist() == [1.125, 1.5, 2.25]
+
+
+def save_sheet(path, table, corner=(0, 0), merges=()):
+    book, (top, left) = openpyxl.Workbook(), corner
+    for row, cells in enumerate(table, top + 1):
+        for column, cell in enumerate(cells, left + 1):
+            book.active.cell(row, column, cell)
+    for merge in merges:
+        cells = CellRange(merge)
+        cells.shift(left, top)
+        book.active.merge_cells(cells.coord)
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize("corner", [(0, 0), (3, 2)])
+def test_a_merged_cell_counts_for_every_product_beside_it(tmp_path, corner):
+    table = [
+        ["Spring export"],
+        ["title", "weight", "category"],
+        [None, "kg", None],
+        ["mug", 0.5, "Home"],
+        ["cup", None, None],
+        [],  # the lower half of the cup's tall row
+        ["hat", 0.25, None],  # not merged, so it has no label
+        ["tea", 1, "Grocery"],
+        ["rice", 2, None],
+    ]
+    merges = ["A1:C1", "A2:A3", "C2:C3", "B4:B6", "C4:C6", "A5:A6", "C8:C12", "F4:F6", "A20:A21"]
+    catalog = read_catalog(save_sheet(tmp_path / "in.xlsx", table, corner, merges))
+    assert catalog.fillna("").to_dict("list") == {
+        "title": ["mug", "cup", "hat", "tea", "rice"],
+        "weight": [0.5, 0.5, 0.25, 1, 2],
+        "category": ["Home", "Home", "", "Grocery", "Grocery"],
+    }
+
+
+def test_an_empty_merged_cell_outside_the_table_changes_nothing(tmp_path):
+    table = [["title", "price", "category"], ["mug", 2, "Home"], ["cup", 3, None]]
+    path = save_sheet(tmp_path / "in.xlsx", table, corner=(0, 1))
+    book = openpyxl.load_workbook(path)
+    book.active.merge_cells("A2:A3")
+    book.save(path)
+    assert read_catalog(path)["category"].isna().tolist() == [False, True]
+
+
+def test_a_note_names_the_row_that_the_sheet_shows(tmp_path):
+    table = [["title", "price"], ["mug", 2], ["cup", 3], ["Total", 5]]
+    with pytest.warns(CatalogWarning, match="totals from row 9 on"):
+        read_catalog(save_sheet(tmp_path / "in.xlsx", table, corner=(5, 1)))
+
+
+def test_an_error_names_the_row_that_the_sheet_shows(tmp_path):
+    table = [["title", "price"], ["mug", "1,234"], ["cup", "2,345"]]
+    with pytest.raises(CatalogError, match=r"row 7\b"):
+        read_catalog(save_sheet(tmp_path / "in.xlsx", table, corner=(5, 1)))
