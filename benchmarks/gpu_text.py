@@ -80,7 +80,7 @@ def run(_: Run) -> None:
             for fit in TOOLS.values()
         ]
         losses = [each.loss for each in timings]
-        check(max(losses) < 0.99 * np.log(SIZES[2]), f"no learning: losses {losses}")
+        check(max(losses) < 0.9 * np.log(SIZES[2]), f"no learning: losses {losses}")
         whole = min(peer.whole for peer in peers) / ours.whole
         steady = min(peer.steady for peer in peers) / ours.steady
         row(f"{batch:,}", *timings, f"{whole:.1f}x", f"{steady:.1f}x")
