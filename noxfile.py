@@ -12,12 +12,14 @@ import nox
 
 ROOT = Path(__file__).parent.resolve()
 PACKAGES = ["backend", "catalog", "data", "nets", "scripts"]
+PYTHONS = ["3.14", "3.15"]  # CatBoost, a peer in the benchmarks, has no build for the second
 CUDA = os.environ.get("CUDA", "cuda13")
 WITHOUT_GPU = ["-q", "-n", "auto", "--maxprocesses", "4", "-m", "not gpu"]
 PROJECT = nox.project.load_toml(ROOT / "pyproject.toml")
 
 nox.options.sessions = ["lint", "types", "tests", "gpu", "package"]
 nox.options.reuse_venv = "yes"
+nox.options.download_python = "never"
 
 
 def install(session: nox.Session, *groups: str, extras: str = "") -> None:
@@ -59,20 +61,10 @@ def types(session: nox.Session) -> None:
         session.run("mypy", *options, "smartcart")
 
 
-@nox.session
+@nox.session(python=PYTHONS)
 def tests(session: nox.Session) -> None:
     """Every test that needs no GPU."""
     install(session, "test", *["kernels"] * (sys.platform != "darwin"), extras="[dask]")
-    session.run("pytest", *WITHOUT_GPU, *session.posargs)
-
-
-@nox.session(reuse_venv=False)
-def oldest(session: nox.Session) -> None:
-    """The tests, on the oldest version of each dependency that pyproject.toml allows."""
-    session.install("uv", *nox.project.dependency_groups(PROJECT, "test"))
-    session.run(
-        "uv", "pip", "install", "-q", "--resolution", "lowest-direct", "--upgrade", "-e", ".[dask]"
-    )
     session.run("pytest", *WITHOUT_GPU, *session.posargs)
 
 
@@ -87,7 +79,7 @@ def gpu(session: nox.Session) -> None:
     session.run("pytest", "-q", "-m", "gpu")
 
 
-@nox.session
+@nox.session(python=PYTHONS)
 def package(session: nox.Session) -> None:
     """Build a wheel, install it, and run the main job away from the checkout."""
     session.install("build")
@@ -99,15 +91,16 @@ def package(session: nox.Session) -> None:
         with session.chdir(folder):
             for command in (
                 "generate products.csv --text",
+                "generate new.csv --text --seed 1",
                 "train products.csv --out shop.smartcart",
-                "evaluate shop.smartcart products.csv",
-                "predict shop.smartcart products.csv --out labelled.csv",
+                "evaluate shop.smartcart new.csv",
+                "predict shop.smartcart new.csv --out labelled.csv",
                 "compare --report verdict.html",
             ):
                 session.run("smartcart", *command.split(), silent=True)
 
 
-@nox.session
+@nox.session(python=PYTHONS[0])
 def bench(session: nox.Session) -> None:
     """Time SmartCart beside its peers: nox -s bench -- [DATA_FOLDER] [--only NAME ...]."""
     if any(argument.startswith("gpu") for argument in session.posargs):

@@ -7,9 +7,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from . import cpu_math
 from .jit import inlined, kernel
 
+_MATH_VERSION = zlib.crc32(Path(cpu_math.__file__).read_bytes())
 _ELEMENT = {"matrix": "{}[i, j]", "row": "{}[j]", "column": "{}_i", "float": "{}_", "int": "{}_"}
 
 
@@ -20,9 +23,33 @@ def on_scalars(function: Callable[..., Any], real: type) -> Callable[..., Any]:
     return inlined(types.FunctionType(code.replace(co_consts=constants), function.__globals__))
 
 
-@cache
-def _digest(filename: str) -> int:
-    return zlib.crc32(Path(filename).read_bytes())
+def _names_in(code: types.CodeType) -> set[str]:
+    inner = (each for each in code.co_consts if isinstance(each, types.CodeType))
+    return set(code.co_names).union(*map(_names_in, inner))
+
+
+def _fingerprint(value: Any, names: set[str], path: tuple[int, ...] = ()) -> object:
+    """All that compiling ``value`` would freeze. ``names`` are the attributes read of a module."""
+    value = getattr(value, "py_func", value)  # a helper that Numba compiles
+    if id(value) in path:
+        return None
+    path = (*path, id(value))
+    match value:
+        case types.FunctionType():
+            names = _names_in(value.__code__)
+            read = [value.__globals__.get(name) for name in sorted(names)]
+            return _fingerprint((value.__code__, value.__defaults__, *read), names, path)
+        case types.CodeType():
+            return value.co_code, value.co_names, _fingerprint(value.co_consts, names, path)
+        case types.ModuleType():
+            return _fingerprint([vars(value).get(name) for name in sorted(names)], names, path)
+        case tuple() | list():
+            return [_fingerprint(item, names, path) for item in value]
+        case np.ndarray():
+            return value.dtype.str, value.shape, value.tobytes()
+        case None | int() | float() | complex() | str() | np.generic():
+            return repr(value)
+    return getattr(value, "__name__", type(value).__name__)
 
 
 @cache
@@ -32,8 +59,9 @@ def specialise(
     """Compile ``template`` with its globals ``formula``, ``real`` and ``xp`` filled in."""
     names = {"formula": on_scalars(formula, real), "real": real, "xp": cpu_math}
     function = types.FunctionType(template.__code__, template.__globals__ | names)
-    # Numba's disk cache watches only the template's file, so the name covers the others.
-    version = _digest(formula.__code__.co_filename) ^ _digest(cpu_math.__file__)
+    # Numba's disk cache watches only the template's file, so the name covers all else.
+    frozen = _fingerprint((formula, template.__code__), set())
+    version = zlib.crc32(repr(frozen).encode(), _MATH_VERSION)
     function.__qualname__ = f"{template.__name__}_{formula.__name__}_{real.__name__}_{version:x}"
     return kernel(function)
 

@@ -2,26 +2,28 @@
 
 from collections.abc import Callable
 from functools import cached_property, update_wrapper
-from typing import Annotated, Any, TypeAlias, get_args
+from typing import Annotated, Any, get_args
 
 import numpy as np
 from array_api_compat import array_namespace, is_cupy_array
 
 from .cpu_loops import compile_loop
 
-Array: TypeAlias = Any
-Namespace: TypeAlias = Any
-Number: TypeAlias = Any  # a Python number, or an array of no axes, which needs no wait for a device
+type Array = Any
+type Namespace = Any
+type Number = Any  # a Python number, or an array of no axes, which needs no wait for a device
 
 # A formula's annotations say how each operand lines up with the others.
-Matrix: TypeAlias = Annotated[Array, "matrix"]  # (rows, columns)
-Row: TypeAlias = Annotated[Array, "row"]  # (columns,), the same for every row
-Column: TypeAlias = Annotated[Array, "column"]  # (rows,), the same for every column
-RowSum: TypeAlias = Annotated[Array, "sum"]  # a result that is added up along each row
+type Matrix = Annotated[Array, "matrix"]  # (rows, columns)
+type Row = Annotated[Array, "row"]  # (columns,), the same for every row
+type Column = Annotated[Array, "column"]  # (rows,), the same for every column
+type RowSum = Annotated[Array, "sum"]  # a result that is added up along each row
 
 
 def _role(annotation: Any) -> str:
-    return str(annotation.__name__ if annotation in (int, float) else annotation.__metadata__[0])
+    return str(
+        annotation.__name__ if annotation in (int, float) else get_args(annotation.__value__)[1]
+    )
 
 
 def _lined_up(operand: Any, role: str) -> Any:
@@ -48,7 +50,7 @@ class Formula:
     @cached_property
     def results(self) -> list[str]:
         returned = self.function.__annotations__["return"]
-        several = returned.__origin__ is tuple
+        several = getattr(returned, "__origin__", None) is tuple
         return [_role(result) for result in (get_args(returned) if several else [returned])]
 
     def __call__(self, *operands: Any) -> None:
@@ -90,6 +92,7 @@ def fuse(function: Callable[..., Any]) -> Formula:
     NumPy arrays get one compiled loop, and CuPy arrays one kernel; other libraries get a plain
     call. An operand marked ``float`` or ``int`` is a `Number`.
 
-    Write real constants as floats (``1.0``): they then take the arrays' precision.
+    Write real constants as floats (``1.0``): they then take the arrays' precision. The
+    globals that a formula reads are fixed at its first call in each process.
     """
     return Formula(function)

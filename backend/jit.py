@@ -2,17 +2,15 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use, release the GIL, and keep the machine code on disk."""
     # Sums may be reordered, which lets them vectorise. NaN and infinity keep their meaning.
     compiled = numba.njit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})(
@@ -23,7 +21,7 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a helper into the kernels that call it, with its arithmetic left in order."""
     options = {"error_model": "numpy", "forceinline": True, "fastmath": {"contract"}}
     # Without reference counting in the helper, LLVM vectorises the caller's loop.

@@ -7,13 +7,9 @@ from concurrent.futures import FIRST_EXCEPTION, CancelledError, Future, ThreadPo
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 cores: Callable[[], int] = cache(cpu_count)
 _libraries = cache(ThreadpoolController)
@@ -71,7 +67,7 @@ def one_thread() -> Iterator[None]:
         del _worker.cancelled
 
 
-def in_parallel(
+def in_parallel[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], threads: int
 ) -> list[Result]:
     """``work`` on each item. Work that is already in a worker stays in it."""
@@ -98,7 +94,7 @@ def spare_threads(threads: int, users: int) -> int:
     return 0 if hasattr(_worker, "cancelled") else max(threads // max(users, 1) - 1, 0)
 
 
-def in_order(
+def in_order[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], most_threads: int = 4
 ) -> Iterator[Result]:
     """``map(work, items)`` in a few threads: each holds an item and its result in memory."""
@@ -113,7 +109,7 @@ def in_order(
             yield running.popleft().result()
 
 
-def one_ahead(items: Iterator[Item]) -> Iterator[Item]:
+def one_ahead[Item](items: Iterator[Item]) -> Iterator[Item]:
     """Another thread makes the next item while this one is in use. No item may be None."""
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(next, items, None)

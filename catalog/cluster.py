@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +31,6 @@ from .member import Member
 from .timetable import block_at, order_at
 from .workshop import Job, Workshop, start_of, study
 
-Result = TypeVar("Result")
 State = list[NDArray[Any]]
 
 
@@ -91,7 +90,7 @@ def connect(address: str) -> Iterator[Cluster]:
             ) from error
 
 
-def _map_part(
+def _map_part[Result](
     source: Source, number: int, work: Callable[..., Result], *shared: Any
 ) -> tuple[list[Result], list[str]]:
     source = copy.copy(source)
@@ -120,7 +119,7 @@ class ClusterStore(Store):
     def __post_init__(self) -> None:
         self.blocks, self.workers = len(self.futures), self.cluster.workers
 
-    def read(self, index: int, keep: Callable[[Block], Result]) -> Result:
+    def read[Result](self, index: int, keep: Callable[[Block], Result]) -> Result:
         result: Result = self.cluster.submit(keep, self.futures[index]).result()
         return result
 
@@ -133,7 +132,7 @@ class ClusterSource(Source):
         remote.columns = source.columns
         self._remote = cluster.share(remote)
 
-    def map(
+    def map[Result](
         self, work: Callable[..., Result], task: str, progress: Progress, *shared: Any
     ) -> Iterator[Result]:
         sent, parts = [self.cluster.share(value) for value in shared], len(self.parts)

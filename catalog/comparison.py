@@ -18,7 +18,7 @@ from ..nets import DivergenceError
 from .classifier import labelled_table, named_table
 from .ensemble import Scorer
 from .fitting import MOST_HELD_OUT
-from .insights import confusions_resolved, decision_regions, importances
+from .insights import confusions_changed, decision_regions, importances
 from .preparing import Prepared
 from .results import TITLES, Findings, ModelResult
 from .scoring import Answers, Tally
@@ -187,7 +187,7 @@ def compare_source(
         verdict=verdict,
         rows_needed=rows_needed,
         network_failed=False,
-        confusions=confusions_resolved(models[best].scorecard, models["mlp"].scorecard),
+        confusions=confusions_changed(models[best].scorecard, models["mlp"].scorecard),
         importances=importances(scorers["mlp"], scorers[best], schema, held[0]),
         regions=decision_regions(scorers, schema, held[0]),
         **shared,

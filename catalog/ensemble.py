@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,6 @@ from ..nets.layer import Workspace
 from ..nets.losses import SoftmaxCrossEntropy
 from .member import Member
 
-Result = TypeVar("Result")
 Scores = NDArray[np.float32]  # (rows, classes)
 
 _CHUNK_ROWS, _CHUNK_SCORES = 4096, 2**21
@@ -94,7 +93,9 @@ class Scorer:
         probabilities[places] = 1 / (1 + against)
         return probabilities
 
-    def map(self, records: Records, finish: Callable[[Records, Encoded], Result]) -> list[Result]:
+    def map[Result](
+        self, records: Records, finish: Callable[[Records, Encoded], Result]
+    ) -> list[Result]:
         """Encode the records a chunk at a time, and pass each chunk to ``finish``."""
         rows = len(records)
         largest = min(_CHUNK_ROWS, _CHUNK_SCORES // self.ensemble.classes)

@@ -1,5 +1,6 @@
 """Why two models differ: the classes they confuse, the columns they need, the lines they draw."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -22,6 +23,11 @@ class Confusion(NamedTuple):
     second: str
     linear_errors: int
     network_errors: int
+
+    @property
+    def is_beyond_chance(self) -> bool:
+        fewer, more = sorted((self.linear_errors, self.network_errors))
+        return more - fewer >= max(2, math.sqrt(more))
 
 
 class Importance(NamedTuple):
@@ -48,22 +54,20 @@ def _errors_by_pair(card: Scorecard) -> Counter[tuple[int, int]]:
     return errors
 
 
-def confusions_resolved(linear: Scorecard, network: Scorecard) -> list[Confusion]:
+def confusions_changed(linear: Scorecard, network: Scorecard) -> list[Confusion]:
+    """The pairs of classes that the network helps most, then those that it harms most."""
     before, after, names = _errors_by_pair(linear), _errors_by_pair(network), linear.classes
-    found = [
+    pairs = [
         Confusion(
             names[a],
             names[b],
             round(before[a, b] / linear.repeats),
-            round(after[a, b] / linear.repeats),
+            round(after[a, b] / network.repeats),
         )
-        for (a, b), _ in (before - after).most_common(5)
+        for change in (before - after, after - before)
+        for (a, b), _ in change.most_common(5)
     ]
-    return [
-        pair
-        for pair in found
-        if pair.linear_errors - pair.network_errors >= max(2, pair.linear_errors**0.5)
-    ]
+    return [pair for pair in pairs if pair.is_beyond_chance]
 
 
 def _shuffled(records: Records, schema: Schema, name: str, order: NDArray[Any]) -> Records:

@@ -20,7 +20,7 @@ def _explained(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        reason = os.strerror(error.errno) if error.errno else str(error)
+        reason = os.strerror(error.errno) if error.errno else error.strerror or str(error)
         raise OutputError(f"{path} cannot be written: {reason}. Nothing was changed.") from error
 
 

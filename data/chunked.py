@@ -4,7 +4,7 @@ import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 
@@ -14,8 +14,6 @@ from .conventions import Conventions
 from .progress import Progress
 from .store import LocalStore, Store, Unkeyed
 
-Result = TypeVar("Result")
-
 
 class Chunked(ABC):
     @abstractmethod
@@ -24,7 +22,7 @@ class Chunked(ABC):
     @abstractmethod
     def conventions(self) -> Conventions: ...
 
-    def map(
+    def map[Result](
         self, work: Callable[..., Result], task: str, progress: Progress, *shared: Any
     ) -> Iterator[Result]:
         """``work(chunk, *shared)`` for each chunk in order. Put anything large in ``shared``."""

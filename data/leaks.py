@@ -106,7 +106,7 @@ def find_leak(
             return None
         any_level = not (numbers < 100).any()  # small counts may well keep to one class
     if kind != "category" and len(as_strings(cells).unique()) > max(
-        len(cells) / 10, labels.max() + 2
+        len(cells) / 10, int(labels.max()) + 2
     ):
         return None
     return _restatement(cells, labels, products, any_level)

@@ -78,7 +78,7 @@ class Scaling:
         """With room for the plain features, so that the bins need not be copied to join them."""
         bins = self.bin_column, self.bin_start, self.bin_slope, self.bin_centre
         column, *ramps = (np.pad(each, (self.plain_width, 0)) for each in bins)
-        return [np.bincount(column, minlength=len(self.median)), *ramps]
+        return [np.bincount(column.astype(np.int64), minlength=len(self.median)), *ramps]
 
     def transform(
         self, numbers: NDArray[np.float64], size: float, with_bins: bool = True

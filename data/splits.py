@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain, islice, pairwise
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,6 @@ from . import limits
 from .products import positions
 from .store import Block, Filter, Store
 
-Result = TypeVar("Result")
 _FEW_ROWS = 20
 
 
@@ -59,7 +58,7 @@ def _kept_by(cuts: tuple[Condition, ...], block: Block) -> Block:
     return block.take(np.flatnonzero(_all_keep(cuts, block))) if cuts else block
 
 
-def _summary(
+def _summary[Result](
     cuts: tuple[Condition, ...], summarise: Callable[[Block], Result], block: Block
 ) -> Result:
     return summarise(_kept_by(cuts, block))
@@ -104,7 +103,7 @@ class Part:
     def __iter__(self) -> Iterator[Block]:
         return map(self.block, range(self.store.blocks))
 
-    def each(self, summarise: Callable[[Block], Result]) -> Iterator[Result]:
+    def each[Result](self, summarise: Callable[[Block], Result]) -> Iterator[Result]:
         """A summary of each block, made wherever the block is kept."""
         if self.store.blocks == 1:
             return iter([summarise(self.sample)])

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from io import BufferedRandom
 from itertools import accumulate
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
@@ -71,7 +71,6 @@ class Block:
         return Block(records, *(column.to_numpy().copy() for column in columns[:4]))
 
 
-Result = TypeVar("Result")
 Filter = Callable[[Block], Block]
 Unkeyed = Callable[[], Block]  # finding the keys is the slow part, and any thread may do it
 
@@ -90,7 +89,7 @@ class Store(ABC):
     workers = 0  # of a cluster
 
     @abstractmethod
-    def read(self, index: int, keep: Callable[[Block], Result]) -> Result: ...
+    def read[Result](self, index: int, keep: Callable[[Block], Result]) -> Result: ...
 
 
 class LocalStore(Store):
@@ -139,7 +138,7 @@ class LocalStore(Store):
         for pieces, messages in zip(self._pieces, zip(*dealt, strict=True), strict=False):
             pieces.append((file.tell(), file.write(b"".join(messages))))
 
-    def read(self, index: int, keep: Callable[[Block], Result]) -> Result:
+    def read[Result](self, index: int, keep: Callable[[Block], Result]) -> Result:
         if self._file is None:
             return keep(self._only)
         header, pieces = self._header, self._pieces[index]

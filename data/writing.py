@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
@@ -140,6 +141,8 @@ class _WorkbookWriter(TableWriter):
 
         options = {
             "constant_memory": True,
+            # A failed write would otherwise leave the rows behind in the shared temporary folder.
+            "tmpdir": self.stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)),
             "remove_timezone": True,
             "default_date_format": "yyyy-mm-dd hh:mm:ss",
         }
@@ -158,7 +161,7 @@ class _WorkbookWriter(TableWriter):
         try:
             self._book.close()
         except XlsxFileError as error:
-            raise OSError(str(error)) from error
+            raise OSError(getattr(error.__context__, "errno", None), str(error)) from error
 
     def _put(self, row: int, column: int, cell: Any, is_numeral: bool) -> None:
         sheet, text = self._sheet, cell_text(cell)

@@ -25,6 +25,12 @@ def _as_remark(message: Warning | str, *place: object, **more: object) -> None:
     remark([str(message)])
 
 
+def _unless_already_told(unraisable: "sys.UnraisableHookArgs") -> None:
+    """Files that a library left open on a full disk fail again as Python closes them."""
+    if not isinstance(unraisable.exc_value, OSError):
+        sys.__unraisablehook__(unraisable)
+
+
 def main() -> None:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
@@ -44,4 +50,5 @@ def main() -> None:
             complain(str(error))
         else:
             raise
+        sys.unraisablehook = _unless_already_told
         sys.exit(2)

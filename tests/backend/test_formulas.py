@@ -1,5 +1,8 @@
 import importlib
+import os
 import pkgutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -71,3 +74,34 @@ def test_the_compiled_exponential_keeps_infinity_and_nan(precision):
     x = np.array([[-np.inf, -1e30, 1e30, np.inf, np.nan] * 20], precision)
     exponential(x)
     np.testing.assert_array_equal(x, [[0, 0, np.inf, np.inf, np.nan] * 20])
+
+
+SCALING = """
+import numpy as np, settings
+from settings import K
+from smartcart.backend import Matrix, Namespace, fuse
+from smartcart.backend.jit import inlined
+
+@inlined
+def helper(x):
+    return x * K
+
+@fuse
+def scale(xp: Namespace, x: Matrix) -> Matrix:
+    return {}
+
+x = np.ones((1, 1))
+scale(x)
+print(x.item())
+"""
+
+
+@pytest.mark.parametrize("result", ["x * K", "x * settings.K", "helper(x)"])
+def test_the_disk_cache_notices_a_changed_global(tmp_path, result):
+    (tmp_path / "scaling.py").write_text(SCALING.format(result))
+    command = [sys.executable, "-B", tmp_path / "scaling.py"]
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    for factor in 2.0, 3.0, 2.0:
+        (tmp_path / "settings.py").write_text(f"K = {factor}")
+        assert float(subprocess.check_output(command, env=environment)) == factor
+    assert len(list(tmp_path.rglob("*scale*.nbc"))) == 2  # the third run found the first's code

@@ -73,7 +73,9 @@ main()
 
 
 @pytest.mark.parametrize(("line", "name"), WRITERS)
-def test_a_full_disk_or_a_kill_leaves_the_earlier_file(shell, line, name):
+def test_a_full_disk_or_a_kill_leaves_the_earlier_file(shell, line, name, monkeypatch):
+    Path("scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(Path("scratch").resolve()))
     shell.ok(line.format(name))
     earlier, names = Path(name).read_bytes(), set(Path().iterdir())
     limited = [sys.executable, "-B", "-c", LIMITED]
@@ -86,6 +88,7 @@ def test_a_full_disk_or_a_kill_leaves_the_earlier_file(shell, line, name):
     assert full.returncode == 2, full.stderr
     assert full.stderr.splitlines()[-1].startswith(f"Error: {name} cannot be written")
     assert set(Path().iterdir()) == names
+    assert not list(Path("scratch").iterdir())
     killed = subprocess.run([*limited, "SIG_DFL", *line.format(name).split()], check=False)
     assert killed.returncode == -signal.SIGXFSZ
     assert Path(name).read_bytes() == earlier
