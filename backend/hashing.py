@@ -67,11 +67,31 @@ def hash_strings(offsets: NDArray[np.int64], text: NDArray[np.uint8]) -> Hashes:
     return out
 
 
+@inlined
+def _bit_of(key: Any, salt: int, bits: Any) -> tuple[Any, Any]:
+    place = _pair(key, key, salt) % np.uint64(8 * len(bits))
+    return place >> np.uint64(3), np.uint8(1 << (place & np.uint64(7)))
+
+
 @kernel
-def set_bits(bits: NDArray[np.uint8], cells: Hashes, masks: NDArray[np.uint8]) -> None:
-    """A quicker ``np.bitwise_or.at``."""
-    for index in range(len(cells)):
-        bits[cells[index]] |= masks[index]
+def bloom_add(bits: NDArray[np.uint8], keys: Hashes, hashes: int) -> None:
+    """Put the keys in a Bloom filter that sets ``hashes`` bits for each."""
+    for key in keys:
+        for salt in range(hashes):
+            cell, mask = _bit_of(key, salt, bits)
+            bits[cell] |= mask
+
+
+@kernel
+def bloom_has(bits: NDArray[np.uint8], keys: Hashes, hashes: int) -> NDArray[np.bool_]:
+    found = np.ones(len(keys), np.bool_)
+    for index in range(len(keys)):
+        for salt in range(hashes):
+            cell, mask = _bit_of(keys[index], salt, bits)
+            if not bits[cell] & mask:
+                found[index] = False
+                break
+    return found
 
 
 @inlined
@@ -135,6 +155,15 @@ def split_words(offsets: NDArray[np.int64], text: NDArray[np.uint8]) -> Words:
     spans = np.empty((most, 2), np.int64)
     count = _split(offsets, text, starts, hashes, spans)
     return Words(starts, hashes[:count], spans[:count])
+
+
+@kernel
+def has_digit(text: NDArray[np.uint8], spans: NDArray[np.int64]) -> NDArray[np.bool_]:
+    found = np.zeros(len(spans), np.bool_)
+    for word in range(len(spans)):
+        for position in range(spans[word, 0], spans[word, 1]):
+            found[word] |= 0x30 <= text[position] <= 0x39
+    return found
 
 
 @kernel

@@ -11,13 +11,13 @@ from threadpoolctl import threadpool_info
 from .measure import Run
 
 SUITES = ["steps", "linear", "verdicts", "commands", "scale"]
-NEED_DATA = ["text", "numbers", "confidence", "updating"]
+NEED_DATA = ["text", "numbers", "confidence", "updating", "fresh"]
 NEED_GPU = ["gpu_steps", "gpu_text", "gpu_catalogs"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
-    parser.add_argument("data", nargs="?", type=Path, help="holds TASK/train.csv and TASK/test.csv")
+    parser.add_argument("data", nargs="?", type=Path, help="holds the tasks and the raw exports")
     parser.add_argument("--only", nargs="+", choices=[*SUITES, *NEED_DATA, *NEED_GPU, "gpu"])
     parser.add_argument("--seeds", type=int, default=5)
     arguments = parser.parse_args()

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from ..data import CatalogError
 from ..data.atomic import whole_file
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 Tensors = dict[str, NDArray[Any]]
 
 
@@ -93,7 +93,8 @@ def write_archive(path: Path, value: Any, codecs: Mapping[str, Codec]) -> None:
         draft.write_bytes(safetensors.numpy.save(tensors, metadata))
 
 
-def read_archive(path: Path, codecs: Mapping[str, Codec]) -> Any:
+def read_archive(path: Path, codecs_of: Callable[[int], Mapping[str, Codec]]) -> Any:
+    """``codecs_of`` gives the codecs for a format version."""
     if not path.is_file():
         raise CatalogError(f"{path} does not exist, or is not a file. Check the model's path.")
     damaged = f"{path} is damaged, or is not a SmartCart model. Restore it, or train again."
@@ -110,6 +111,7 @@ def read_archive(path: Path, codecs: Mapping[str, Codec]) -> Any:
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if _checksum(metadata["content"], tensors) != metadata["checksum"]:
             raise CatalogError(damaged)
+        codecs = codecs_of(int(metadata["format_version"]))
         return _decode(json.loads(metadata["content"]), tensors, codecs)
     except CatalogError:
         raise

@@ -15,13 +15,12 @@ from ..data.chunks import ROWS_A_PART, text_column
 from ..data.look_alikes import name_variants
 from ..data.splits import Part
 from .ensemble import Scorer
-from .fitting import calibration_on, train_on
+from .fitting import FOLDS, MOST_HELD_OUT, calibration_on, train_on
 from .predicting import free_names
 from .preparing import Prepared
 from .recipes import menu_for
 from .scoring import Answers
 from .settings import Settings
-from .trials import FOLDS
 from .tuning import SCORES_AT_ONCE, TUNING_SHARE, Choice, needs_tuning, tune, untuned
 from .workshop import Workshop
 
@@ -38,15 +37,16 @@ def _suspects_in(
     fold: Part, name: str, prepared: Prepared, choice: Choice, workshop: Workshop
 ) -> list[NDArray[Any]]:
     """Places, suggestions, their confidence, and the label's, from a model that never saw them."""
-    classes = len(prepared.survey.classes)
-    (trained,) = train_on({name: prepared.whole.without(fold)}, choice, classes, workshop)
-    calibration = calibration_on(fold, trained.ensemble, workshop)
+    survey, classes = prepared.survey, len(prepared.survey.classes)
+    (trained,) = train_on({name: prepared.whole.without(fold)}, choice, survey, workshop)
+    sample = survey.as_new(fold.collect(MOST_HELD_OUT))
+    calibration = calibration_on([sample], [trained.ensemble], workshop)
     scorer, found, step = (
         Scorer(trained.ensemble.calibrated(*calibration), workshop.device),
         [],
         SCORES_AT_ONCE // classes,
     )
-    for block in fold:
+    for block in map(survey.as_new, fold):
         for start in range(0, len(block), step):
             rows = block.take(np.arange(start, min(start + step, len(block))))
             probabilities = np.concatenate(
@@ -75,7 +75,7 @@ def audit_source(source: Chunked, target: str, settings: Settings, workshop: Wor
     choice, done = untuned(menu), itertools.count(1)
     if needs_tuning(menu, whole):
         judging, training = whole.split(TUNING_SHARE, workshop.seed_for("tuning"))
-        choice = tune("try", menu, training, judging, len(classes), workshop)[0]
+        choice = tune("try", menu, training, judging, prepared.survey, workshop)[0]
 
     def check(index: int) -> list[NDArray[Any]]:
         found = _suspects_in(folds[index], f"fold-{index}", prepared, choice, quiet)

@@ -16,7 +16,7 @@ DEFAULT_THRESHOLD = 0.5
 NEVER = 2.0  # a threshold that no confidence reaches
 _RISK = 0.05
 _POWERS = np.geomspace(0.3, 1, 17, dtype=np.float32)
-_GRID = 1 / (1 + np.exp(-np.linspace(12, -5, 171)))  # thresholds, from strict to loose
+_GRID = 1 / (1 + np.exp(-np.linspace(12, 0, 241)))  # thresholds, from strict to the default
 
 
 def fit_votes(scores: Scores, labels: NDArray[Any]) -> tuple[NDArray[np.float64], float]:
@@ -85,24 +85,36 @@ def _trials(products: NDArray[Any], wrong: NDArray[np.bool_]) -> tuple[int, int]
     return count, math.ceil(max(by_product, by_row) - 1e-9)
 
 
+def _starts(confidence: NDArray[Any], products: int, precision: float) -> list[float]:
+    """The numbers of products, each three times the last, that promise to pass the test."""
+    flawless = math.log(_RISK) / math.log(precision)  # the fewest that could pass
+    surest, starts = np.sort(confidence)[::-1], []
+    for share in 0.9 / 3 ** np.arange(4)[::-1]:
+        count, expected = share * products, surest[: math.ceil(share * len(surest))].mean()
+        error = math.sqrt(precision * (1 - precision) / count)
+        if count >= 2 * flawless and expected - precision >= 1.5 * error:
+            starts.append(count)
+    return starts or [flawless]
+
+
 def precision_rule(
     confidence: NDArray[Any], right: NDArray[np.bool_], products: NDArray[Any], precision: float
 ) -> ReviewRule:
-    """The loosest threshold that meets ``precision`` with 95% confidence.
+    """The loosest threshold, down to the default, that meets ``precision`` with 95% confidence.
 
     Thresholds are tested from strict to loose until one fails, which needs no correction for
-    many tests (Angelopoulos et al., 2021). A few early errors can end that search, so with rows
-    to spare, half the risk is kept for a second start further down.
+    many tests (Angelopoulos et al., 2021). A few errors among the surest products could end that
+    search by chance, so it starts at several places. They share the risk, and a run of passes
+    keeps the shares of all the starts in it.
     """
     product = np.unique(products, return_inverse=True)[1]
-    flawless = math.log(_RISK) / math.log(precision)  # the fewest rows that could pass
-    rows = int(product.max()) + 1
-    starts = [max(flawless, min(3 * flawless, rows / 4)), *[rows / 5] * (rows >= 30 * flawless)]
+    starts = _starts(confidence, int(product.max()) + 1, precision)
     best, risk, share = ReviewRule(NEVER, precision), 0.0, _RISK / len(starts)
     for threshold in _GRID:
         accepted = confidence >= threshold
         count, errors = _trials(product[accepted], ~right[accepted])
-        while starts and count >= starts[0]:
+        # The last threshold is tested however few products reach it.
+        while starts and (count >= starts[0] or threshold == _GRID[-1]):
             risk, starts = risk + share, starts[1:]
         if risk:
             if bdtr(errors, count, 1 - precision) <= risk:

@@ -56,7 +56,7 @@ class Checkpoints:
 
     def read(self, name: str) -> Position | None:
         is_saved = self.resume and self._path(name).exists()
-        return Position(**read_archive(self._path(name), {})) if is_saved else None
+        return Position(**read_archive(self._path(name), lambda _: {})) if is_saved else None
 
     def clear(self) -> None:
         for path in self._files():

@@ -1,7 +1,8 @@
 """A DataFrame in, labels out."""
 
+import math
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -11,13 +12,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
 from ..backend import select_device
-from ..data import CatalogError, CatalogWarning
+from ..data import CatalogWarning
 from ..data.chunked import TableSource
 from ..data.conventions import Conventions
 from ..data.labels import UNLABELLED
-from ..data.names import distinct_names
 from ..data.records import Records
 from ..data.selection import Choices
+from .frames import as_labels, as_table, labelled_table, named_table, typed_classes
 from .labeller import Labeller
 from .settings import Settings
 from .trained import TrainedModel
@@ -25,36 +26,6 @@ from .training import train
 from .workshop import Workshop
 
 _ENOUGH_TO_WARN = 20  # rows, of values unlike those in training
-
-
-def as_table(X: Any) -> pd.DataFrame:
-    if isinstance(X, pd.DataFrame):
-        return X
-    table = pd.DataFrame(X).infer_objects()
-    return (
-        table
-        if isinstance(X, pd.Series | dict) or table.columns.dtype != int
-        else table.rename(columns=lambda _: "")
-    )
-
-
-def named_table(X: Any) -> pd.DataFrame:
-    table = as_table(X)
-    names = distinct_names(table.columns)
-    return table if names == table.columns.tolist() else table.set_axis(names, axis=1)
-
-
-def labelled_table(table: pd.DataFrame, y: Any) -> tuple[pd.DataFrame, str]:
-    """The table with the labels as one more column, and that column's name."""
-    labels = (
-        y if isinstance(y, pd.Series) else pd.Series(np.ravel(np.array(y, object))).infer_objects()
-    )
-    if len(labels) != len(table):
-        raise CatalogError(f"X has {len(table):,} rows, but y has {len(labels):,}.")
-    target = distinct_names([*table.columns, "category" if labels.name is None else labels.name])[
-        -1
-    ]
-    return table.assign(**{target: labels.array}), target
 
 
 class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -68,7 +39,7 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         Choose the review threshold so that this share of the unreviewed labels is right.
     ignore, use : lists of column names
         Leave columns out, or keep ones that would be left out.
-    types : mapping of column name to "number", "category", "text", "date" or "id"
+    types : mapping of column name to "number", "category", "text", "date", "vector" or "id"
     group, time : column name or None
         Hold out whole groups, or the latest rows.
     decimal : ".", "," or None
@@ -76,6 +47,7 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         For columns of text in which every number or date could be read either way.
     warm_start : bool
         Make ``fit`` add to what the model knows: new rows, corrections and new classes.
+        ``model``, ``effort`` and the columns must stay as they were.
     backend : {"cpu", "gpu", "gpu-tf32"}
     random_state : int
 
@@ -85,7 +57,7 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     columns_ : tuple
         Each column's ``name`` and ``kind``, whether it is ``used``, and the ``reason``.
     accuracy_, macro_f1_ : float
-        On held-out products.
+        On held-out products; NaN after an update whose rows could not give a fair score.
     threshold_ : float
         The confidence below which a row needs review.
 
@@ -95,8 +67,10 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     >>> table = make_catalog(1000, text=True)
     >>> model = CatalogClassifier().fit(table.drop(columns="category"), table["category"])
     >>> model.label(table).columns.tolist()
-    ['predicted', 'confidence', 'needs_review']
+    ['predicted', 'confidence', 'needs_review', 'review_reason']
     """
+
+    classes_: NDArray[Any]
 
     def __init__(
         self,
@@ -137,44 +111,29 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_ready"}
 
-    @classmethod
-    def from_settings(cls, settings: Settings) -> Self:
-        chosen = {
-            "effort": settings.effort,
-            "precision": settings.precision,
-            **vars(settings.choices),
-        }
-        return cls(settings.model, **chosen, backend=settings.backend, random_state=settings.seed)
+    def settings(self) -> Settings:
+        choices = Choices.of(self.ignore, self.use, self.types, self.group, self.time)
+        return Settings(
+            self.model, self.effort, self.precision, choices, self.backend, self.random_state or 0
+        )
 
     def fit(self, X: Any, y: Any) -> Self:
         """Rows whose label is missing are left out."""
         table, target = labelled_table(named_table(X), y)
         earlier = getattr(self, "trained_", None) if self.warm_start else None
-        columns = ((), (), None) if earlier else (self.ignore, self.use, self.types)
-        choices = Choices.of(*columns, self.group, self.time)
-        settings = Settings(
-            self.model, self.effort, self.precision, choices, self.backend, self.random_state or 0
-        )
-        source = TableSource(table, self.decimal, self.date_order)
+        settings, source = self.settings(), TableSource(table, self.decimal, self.date_order)
         training = train(
             source, target, settings, Workshop(select_device(self.backend), settings.seed), earlier
         )
-        classes = np.array(training.model.survey.classes.names, dtype=object)
-        if not pd.api.types.is_string_dtype(originals := table[target].dropna().drop_duplicates()):
-            classes[training.model.survey.classes.encode(originals)] = originals.tolist()
-        if earlier:
-            classes[: len(self.classes_)] = self.classes_
-        self.adopt(training.model, pd.Series(classes, dtype=object).infer_objects().to_numpy())
-        for remark in training.prepared.remarks() + training.remarks:
+        known = self.classes_.tolist() if earlier else []
+        self.adopt(training.model, [*table[target].dropna().drop_duplicates().tolist(), *known])
+        for remark in training.prepared.remarks() + training.fitted.remarks:
             warnings.warn(remark, CatalogWarning, stacklevel=2)
         return self
 
-    def adopt(self, trained: TrainedModel, classes: NDArray[Any] | None = None) -> Self:
-        """Become this trained model."""
-        self.trained_ = trained
-        self.classes_: NDArray[Any] = (
-            np.array(trained.survey.classes.names, dtype=object) if classes is None else classes
-        )
+    def adopt(self, trained: TrainedModel, labels: Iterable[Any] = ()) -> Self:
+        """Become this trained model. Its classes take the type of ``labels``."""
+        self.trained_, self.classes_ = trained, typed_classes(trained.survey.classes, labels)
         return self
 
     def _trained(self) -> TrainedModel:
@@ -188,21 +147,29 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def accuracy_(self) -> float:
-        return self._trained().scorecard.accuracy
+        card = self._trained().scorecard
+        return card.accuracy if card else math.nan
 
     @property
     def macro_f1_(self) -> float:
-        return self._trained().scorecard.macro_f1
+        card = self._trained().scorecard
+        return card.macro_f1 if card else math.nan
 
     @property
     def threshold_(self) -> float:
         return self._trained().rule.threshold
 
-    def labeller(self) -> Labeller:
-        ready: Labeller | None = vars(self).get("_ready")
-        if ready is None or ready.backend != self.backend or ready.model is not self.trained_:
-            ready = self._ready = Labeller(self._trained(), self.backend)
+    def _prepared(self) -> tuple[Labeller, NDArray[np.int64], NDArray[Any]]:
+        """The labeller, its number for each of ``classes_``, and those in its order."""
+        ready = vars(self).get("_ready")
+        if ready is None or ready[0].backend != self.backend or ready[0].model is not self.trained_:
+            numbers = self._trained().survey.classes.encode(pd.Series(self.classes_))
+            labeller = Labeller(self.trained_, self.backend)
+            ready = self._ready = labeller, numbers, self.classes_[np.argsort(numbers)]
         return ready
+
+    def labeller(self) -> Labeller:
+        return self._prepared()[0]
 
     def _records(self, X: Any) -> Records:
         labeller, table = self.labeller(), X if isinstance(X, pd.DataFrame) else named_table(X)
@@ -215,25 +182,26 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The most likely class of each row. Columns that the model does not use are ignored."""
-        classes = self.labeller().classes(self._records(X))
-        return self.classes_.take(classes)
+        labeller, _, classes = self._prepared()
+        return classes.take(labeller.classes(self._records(X)))
 
     def predict_proba(self, X: Any) -> NDArray[np.float32]:
         """Each class's probability, in the order of ``classes_``."""
-        return self.labeller().probabilities(self._records(X))
+        labeller, numbers, _ = self._prepared()
+        return labeller.probabilities(self._records(X)).take(numbers, axis=1)
 
     def label(self, X: Any, *, top: int = 0, explain: bool = False) -> pd.DataFrame:
         """The columns that ``smartcart predict`` adds, with the index of ``X``."""
         columns = self.labeller().label(self._records(X), top, explain)
         labelled = pd.DataFrame(columns, as_table(X).index)
-        originals = dict(zip(self.trained_.survey.classes.names, self.classes_, strict=True))
+        originals = dict(zip(self.trained_.survey.classes.names, self._prepared()[2], strict=True))
         for name in ["predicted", *labelled.filter(regex=r"^suggestion_\d+$")]:
             labelled[name] = labelled[name].map(originals)
         return labelled
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy on the labelled rows. Case and spaces in a label do not matter."""
-        labels = self._trained().survey.classes.encode(pd.Series(y))
+        labels = self._trained().survey.classes.encode(as_labels(y))
         weights = (labels != UNLABELLED) * (
             1 if sample_weight is None else np.asarray(sample_weight)
         )

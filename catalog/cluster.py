@@ -19,6 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..backend import select_device
+from ..backend.hashing import Hashes
 from ..backend.threads import one_thread
 from ..data import CatalogError
 from ..data.chunks import Chunk
@@ -123,6 +124,11 @@ class ClusterStore(Store):
         result: Result = self.cluster.submit(keep, self.futures[index]).result()
         return result
 
+    def relabel(self, index: int, keys: Hashes, times: NDArray[np.float64]) -> None:
+        self.futures[index] = self.cluster.submit(
+            Block.relabelled, self.futures[index], keys, times
+        )
+
 
 class ClusterSource(Source):
     def __init__(self, source: Source, cluster: Cluster) -> None:
@@ -185,10 +191,11 @@ def _play(
     learner = assignment.learner(assignment.backend, worker)
     learner.restore(state)
     course = assignment.course
-    lesson = course.encode(assignment.keep(block), assignment.start.recipe.view(course.features))
+    view = assignment.start.recipe.view(course.features)
+    inputs, labels, copies = course.encode(assignment.keep(block), view)
     with one_thread():
-        order = order_at(visit, len(lesson[1]), assignment.seed)[share].copy()
-        loss = study(learner, learner.examples(*lesson), order)
+        order = order_at(visit, len(labels), copies, assignment.seed)[share].copy()
+        loss = study(learner, learner.examples(inputs, labels), order)
     return learner.state(), loss
 
 

@@ -15,9 +15,9 @@ from ..data.names import find_column
 from ..data.selection import Choices
 from ..data.store import Block
 from ..nets import DivergenceError
-from .classifier import labelled_table, named_table
 from .ensemble import Scorer
 from .fitting import MOST_HELD_OUT
+from .frames import labelled_table, named_table
 from .insights import confusions_changed, decision_regions, importances
 from .preparing import Prepared
 from .results import TITLES, Findings, ModelResult
@@ -64,7 +64,7 @@ def _run_trials(
     names = [
         "perceptron",
         "logistic",
-        *["logistic_binned"] * bool(schema.of_kind("number", "date")),
+        *["logistic_binned"] * bool(schema.number_owners()),
         "mlp",
     ]
     if trees and len(schema.of_kind("text")) == len(schema.used):
@@ -94,7 +94,7 @@ def _run_trials(
                 raise
     if trees:
         trials["trees"] = try_trees(
-            design, held, workshop.seed_for("trees"), counter("trees", len(held))
+            prepared.survey, design, held, workshop.seed_for("trees"), counter("trees", len(held))
         )
     return trials
 
@@ -104,7 +104,8 @@ def _result(
 ) -> ModelResult:
     tally = Tally(prepared.survey.classes.names)
     for block, answers in zip(held, trial.answers, strict=True):
-        tally.add(block.labels, answers, prepared.survey.describer(block.records, block.places))
+        describe = prepared.survey.describer(block.records, block.places)
+        tally.add(block.labels, answers, describe, block.keys)
     card = tally.scorecard(design.repeats)
     if name == "majority" and card.roc_auc is not None:
         card = replace(card, roc_auc=0.5)  # in each fold it gives every row the same odds
@@ -145,7 +146,7 @@ def compare_source(
         raise CatalogError(f"The margin is in points of accuracy, from 0 to 100, not {margin:g}.")
     prepared = Prepared.read(source, target, settings.choices, workshop.progress)
     design, schema = Design.of(prepared, workshop), prepared.survey.schema
-    held = [test.collect(2 * MOST_HELD_OUT) for test in design.tests]
+    held = [prepared.survey.as_new(test.collect(2 * MOST_HELD_OUT)) for test in design.tests]
     trials = _run_trials(prepared, design, held, settings.effort, trees, workshop)
     models = {name: _result(name, trial, prepared, design, held) for name, trial in trials.items()}
     best = max((name for name in LINEAR if name in models), key=lambda name: models[name].accuracy)

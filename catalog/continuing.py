@@ -9,21 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..backend.sparse_building import stack
-from ..data import CatalogError
-from ..data.census import Census
-from ..data.chunked import Chunked
 from ..data.features import Features, View
-from ..data.labels import Classes
-from ..data.progress import Progress
-from ..data.selection import Choices
 from ..data.splits import Part
 from ..data.store import Block
-from ..data.survey import time_column
+from ..data.survey import Survey
 from ..nets.embedding import MixedRows
 from ..nets.mlp_weights import Weights
 from .calibration import NEVER, ReviewRule
 from .course import Course, Lesson
-from .ensemble import Scorer
+from .ensemble import Ensemble, Scorer
 from .fitting import Fitted, Split, assess, train_together
 from .member import Member
 from .memory import Memory
@@ -34,40 +28,24 @@ from .workshop import Job, Workshop
 
 _LEAST_NEW_SHARE = 0.1  # a handful of corrections is repeated up to this share of a lesson
 _MOST_REPEATS = 20
-_LEAST_TO_JUDGE = 250
+_LEAST_TO_JUDGE = 200  # products
+_MOST_SKEW = 0.1  # the share of the new rows that is in the wrong class for the catalog's mix
 
 
-def prepare_more(
-    source: Chunked, target: str, earlier: TrainedModel, choices: Choices, progress: Progress
-) -> Prepared:
-    """Read new rows with the earlier model's columns."""
-    if choices.ignore or choices.use or choices.types:
-        raise CatalogError(
-            "--from keeps the model's columns. Drop --ignore, --use and --type, or train afresh."
-        )
-    census, conventions = Census.take(source, target, progress), source.conventions()
-    if not census.spellings:
-        raise CatalogError(f'"{target}" has no labels.')
-    names = list(census.sample.columns)
-    old = earlier.survey
-    key = old.key.within(names)
-    survey = replace(
-        old,
-        target=target,
-        classes=Classes.of(census.spellings, old.classes.names),
-        schema=old.schema.named_as(census.sample),
-        key=replace(key, identifier=choices.resolve("group", names) or key.identifier),
-        time=time_column(census.sample, choices, conventions),
-    )
-    return Prepared.store(source, census, survey, conventions, progress)
+def catalog_sizes(prepared: Prepared, earlier: TrainedModel | None) -> NDArray[np.int64]:
+    """The rows of each class, in this training and all the earlier ones."""
+    sizes = prepared.survey.classes.sizes(prepared.census.spellings)
+    if earlier:
+        sizes[: len(earlier.class_sizes)] += earlier.class_sizes
+    return sizes
 
 
 class _Revision(Course):
     """New rows, mixed with remembered ones."""
 
-    def __init__(self, part: Part, earlier: TrainedModel, memory: Memory, classes: int) -> None:
+    def __init__(self, part: Part, earlier: TrainedModel, memory: Memory, survey: Survey) -> None:
         old = earlier.ensemble.features
-        super().__init__(part, old.extended(part.broad_sample.records), classes)
+        super().__init__(part, old.extended(part.broad_sample.records), survey)
         self.inserted = old.token_counts[0], len(self.features.tokens) - len(old.tokens)
         self.earlier: Features = old
         self.memory = memory.with_tokens_inserted(*self.inserted)
@@ -84,15 +62,24 @@ class _Revision(Course):
         return np.asarray(self.repeats * super().class_sizes() + remembered)
 
     def encode(self, block: Block, view: View) -> Lesson:
-        (new, labels), old = (
+        (new, labels, copies), old = (
             super().encode(block, view),
             self.memory.inputs(self.features, view),
         )
-        rows = np.tile(np.arange(len(labels)), self.repeats)
-        inputs = MixedRows(
-            np.vstack([new.dense[rows], old.dense]), stack(new.sparse.take(rows), old.sparse)
+        rows, copied = (
+            np.tile(np.arange(len(block)), self.repeats),
+            np.arange(len(block), len(labels)),
         )
-        return inputs, np.concatenate([labels[rows], self.memory.labels])
+        before, after = (
+            MixedRows(new.dense[some], new.sparse.take(some)) for some in (rows, copied)
+        )
+        inputs = MixedRows(
+            np.vstack([before.dense, old.dense, after.dense]),
+            stack(stack(before.sparse, old.sparse), after.sparse),
+        )
+        return Lesson(
+            inputs, np.concatenate([labels[rows], self.memory.labels, labels[copied]]), copies
+        )
 
     def grown(self, member: Member) -> Member:
         """With room for the new tokens and the new classes."""
@@ -118,23 +105,42 @@ class _Revision(Course):
         ]
 
 
-def _can_judge(unseen: Part, earlier: TrainedModel, workshop: Workshop) -> bool:
-    """Whether these rows are like the catalog, unlike a list of errors or one new class."""
-    if unseen.rows < _LEAST_TO_JUDGE:
+def _can_judge(unseen: Part, prepared: Prepared, earlier: TrainedModel, workshop: Workshop) -> bool:
+    """Whether these rows are like the catalog, unlike a few of its classes or a list of errors."""
+    if unseen.products < _LEAST_TO_JUDGE:
         return False
-    block = unseen.collect(2000)
-    right = Scorer(earlier.ensemble, workshop.device).answers(block.records) == block.labels
-    return bool(right.mean() >= earlier.scorecard.accuracy / 3)
+    sizes = catalog_sizes(prepared, earlier)
+    usual, found = sizes / sizes.sum(), unseen.class_sizes(len(sizes))
+    by_chance = np.minimum(np.sqrt(usual / unseen.products / (2 * np.pi)), usual).sum()
+    if np.abs(found / found.sum() - usual).sum() / 2 > _MOST_SKEW + 1.25 * by_chance:
+        return False
+    block = prepared.survey.as_new(unseen.collect(2000))
+    scorer = Scorer(earlier.ensemble, workshop.device)
+    classes, confidence = scorer.confident(block.records)
+    return bool((classes == block.labels).mean() >= confidence.mean() / 2)
 
 
-def _as_before(trained: Candidate, earlier: TrainedModel, precision: float | None) -> Fitted:
+def _untested(trained: Candidate, earlier: TrainedModel, precision: float | None) -> Fitted:
     remark = (
-        "The new rows hold too few unseen products from across the catalog to test the model on. "
-        "The scores, the calibration and the review threshold are the earlier model's."
+        "The new rows hold too few unseen products from across the catalog to test the model on, "
+        "and the earlier model's score no longer applies. "
     )
-    rule = earlier.rule if precision == earlier.rule.precision else ReviewRule(NEVER, precision)
+    if precision:
+        remark += (
+            f"Nor does its {100 * precision:g}% precision, so every product needs review. To show "
+            "it again, add a broad sample of new products, or train afresh."
+        )
+    else:
+        remark += "To score it, run evaluate on a broad sample of new products."
+    rule = ReviewRule(NEVER, precision) if precision else ReviewRule()
     ensemble = trained.ensemble.calibrated(1.0, earlier.ensemble.odds_power)
-    return Fitted(ensemble, rule, earlier.scorecard, trained.losses, [remark])
+    return Fitted(ensemble, rule, earlier.safeguards, None, trained.losses, [remark])
+
+
+def _with_recipes_of(earlier: Ensemble, later: Ensemble) -> Ensemble:
+    """An update takes fewer steps, which the next one must not inherit."""
+    pairs = zip(earlier.members, later.members, strict=True)
+    return replace(later, members=tuple(replace(new, recipe=old.recipe) for old, new in pairs))
 
 
 def fit_further(
@@ -144,21 +150,24 @@ def fit_further(
     whole, survey, memory = prepared.whole, prepared.survey, earlier.memory
     # A new row replaces what was remembered of that product, which may be its wrong label.
     replaced = np.any(
-        [np.isin(memory.keys, keys) for keys in whole.each(attrgetter("keys"))], axis=0
+        [np.isin(memory.keys, some) for some in whole.each(attrgetter("signatures"))], axis=0
     )
     memory, unseen = memory.take(np.flatnonzero(~replaced)), whole.where(earlier.unseen)
     split, parts = None, {"final": whole}
-    if _can_judge(unseen, earlier, workshop):
+    if _can_judge(unseen, prepared, earlier, workshop):
         split = Split.of(whole, survey, precision is not None, workshop, unseen)
-        parts = {"trial": split.training} | ({} if split.threshold else parts)
-    courses = [_Revision(part, earlier, memory, len(survey.classes)) for part in parts.values()]
+        parts = split.parts() | parts
+    courses = [_Revision(part, earlier, memory, survey) for part in parts.values()]
     plans = [
         course.jobs(name, earlier.ensemble.members)
         for name, course in zip(parts, courses, strict=True)
     ]
     trained, last = train_together(plans, workshop), courses[-1]
     if split:
-        fitted = assess(trained[0].ensemble, trained[-1], split, survey, precision, workshop)
+        fitted = assess(trained, split, survey, precision, workshop)
     else:
-        fitted = _as_before(trained[0], earlier, precision)
-    return fitted, last.memory.joined(Memory.of(whole.broad_sample, last.features))
+        fitted = _untested(trained[0], earlier, precision)
+    return (
+        replace(fitted, ensemble=_with_recipes_of(earlier.ensemble, fitted.ensemble)),
+        last.memory.joined(Memory.of(whole.broad_sample, last.features, survey.schema)),
+    )

@@ -1,7 +1,7 @@
 """The rows that members are trained on, as features."""
 
 import threading
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +10,17 @@ from ..backend.sparse_building import merge
 from ..data.features import Encoded, Features, View
 from ..data.splits import Part
 from ..data.store import Block
+from ..data.survey import Survey
 from ..nets.embedding import MixedRows
+from .column_dropout import Copies, with_copies
 
-Lesson = tuple[MixedRows, NDArray[np.int64]]  # one block's inputs and labels
+
+class Lesson(NamedTuple):
+    """One block's rows, and then their copies."""
+
+    inputs: MixedRows
+    labels: NDArray[np.int64]
+    copies: Copies
 
 
 def flattened(encoded: Encoded) -> MixedRows:
@@ -24,8 +32,9 @@ def flattened(encoded: Encoded) -> MixedRows:
 class Course:
     """A block is encoded afresh at each visit, unless it is the only one."""
 
-    def __init__(self, part: Part, features: Features, classes: int) -> None:
-        self.part, self.features, self.classes = part, features, classes
+    def __init__(self, part: Part, features: Features, survey: Survey) -> None:
+        self.part, self.features = part, features
+        self.schema, self.classes = survey.schema, len(survey.classes)
         self.blocks = part.store.blocks
         self._lock = threading.Lock()
         self._kept: dict[View, Lesson] = {}
@@ -38,7 +47,9 @@ class Course:
         return self.part.class_sizes(self.classes)
 
     def encode(self, block: Block, view: View) -> Lesson:
-        return flattened(self.features.transform(block.records, view)), block.labels
+        records, copies = with_copies(block.records, self.schema, len(block))
+        labels = np.append(block.labels, block.labels[copies.originals])
+        return Lesson(flattened(self.features.transform(records, view)), labels, copies)
 
     def lesson(self, index: int, view: View) -> Lesson:
         if self.blocks > 1:

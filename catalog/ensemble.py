@@ -16,6 +16,7 @@ from ..nets.embedding import MixedRows
 from ..nets.layer import Workspace
 from ..nets.losses import SoftmaxCrossEntropy
 from .member import Member
+from .scoring import Answers
 
 Scores = NDArray[np.float32]  # (rows, classes)
 
@@ -111,6 +112,10 @@ class Scorer:
 
     def all_scores(self, records: Records) -> Scores:
         return np.concatenate(self.map(records, lambda _, encoded: self.scores(encoded)))
+
+    def confident(self, records: Records) -> Answers:
+        """Each row's class, with its calibrated probability."""
+        return Answers.join(self.map(records, lambda _, e: Answers.of(self.probabilities(e))))
 
     def answers(self, records: Records) -> NDArray[np.int64]:
         return np.concatenate(self.map(records, lambda _, e: self.scores(e).argmax(axis=1)))

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..data import CatalogError
 from ..data.chunks import Chunk
 from ..data.conventions import Conventions
+from ..data.families import family_keys
 from ..data.labels import Classes, check_class_count, count_labels
-from ..data.products import ProductKey
 from ..data.progress import Progress, unwatched
 from ..data.source import Source
 from ..data.store import Block
@@ -25,60 +26,77 @@ class _Answered:
     classes: Classes  # the model's, then any others in this chunk
     block: Block
     answers: Answers
+    needs_review: NDArray[np.bool_]
     unscored: int
+    seen: int
     novelty: Novelty
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    scorecard: Scorecard
-    coverage: float  # the share of rows that would need no review
+    scorecard: Scorecard | None  # None if the model has seen every product
+    seen: int  # rows that were set aside
+    coverage: float | None  # the share of rows that would need no review
     precision: float | None  # the accuracy on those
     remarks: list[str]
     examples: Block  # a few rows, for plots
 
 
-def _answer(chunk: Chunk, labeller: Labeller, target: str, conventions: Conventions) -> _Answered:
+def _answer(
+    chunk: Chunk, labeller: Labeller, target: str, conventions: Conventions, include_seen: bool
+) -> _Answered:
     survey, spellings = labeller.model.survey, count_labels(chunk.clear_rows()[target])
-    classes = Classes.of(spellings, survey.classes.names)
-    block = replace(survey, target=target, classes=classes, key=ProductKey(), time=None).block(
-        chunk, conventions
-    )()
-    answers, novelty = labeller.answers(block.records), labeller.novelty(block.records)
-    return _Answered(spellings, classes, block, answers, len(chunk.table) - len(block), novelty)
+    classes, key = (
+        Classes.of(spellings, survey.classes.names),
+        survey.key.within(list(chunk.table.columns)),
+    )
+    survey = replace(survey, target=target, classes=classes, key=key, time=None)
+    labelled = survey.block(chunk, conventions)()
+    block = labelled = replace(labelled, keys=family_keys(labelled.signatures))
+    if not include_seen:
+        block = block.take(np.flatnonzero(labeller.model.unseen.keeps(block)))
+    counts = len(chunk.table) - len(labelled), len(labelled) - len(block)
+    return _Answered(
+        spellings,
+        classes,
+        block,
+        *labeller.reviewed(block.records),
+        *counts,
+        labeller.novelty(block.records),
+    )
 
 
 def evaluate_file(
-    labeller: Labeller, source: Source, target: str, progress: Progress = unwatched
+    labeller: Labeller,
+    source: Source,
+    target: str,
+    include_seen: bool = False,
+    progress: Progress = unwatched,
 ) -> Evaluation:
-    survey, threshold = labeller.model.survey, np.float64(labeller.model.rule.threshold)
-    classes, tally, novelty, seen = (
-        survey.classes,
-        Tally(survey.classes.names),
-        Novelty(),
-        Counter[str](),
-    )
-    unscored = strangers = accepted = right = 0
+    """Products that the model was trained on, and their variants, are set aside."""
+    survey, novelty, spellings = labeller.model.survey, Novelty(), Counter[str]()
+    classes, tally = survey.classes, Tally(survey.classes.names)
+    scored = seen = unscored = strangers = accepted = right = 0
     examples: list[Block] = []
-    work = partial(_answer, target=target, conventions=labeller.conventions(source))
+    work = partial(
+        _answer, target=target, conventions=labeller.conventions(source), include_seen=include_seen
+    )
     for result in source.map(work, "Scoring", progress, labeller):
         block, answers = result.block, result.answers
-        seen.update(result.spellings)
-        check_class_count(seen, target)
+        spellings.update(result.spellings)
+        check_class_count(spellings, target)
         classes = Classes.of(result.spellings, classes.names)
         tally.classes = list(classes.names)
         labels = np.array([classes.number_of(name) for name in result.classes.names])[block.labels]
-        tally.add(labels, answers, survey.describer(block.records, block.places))
-        if len(examples) < 20:
-            examples.append(
-                replace(block, labels=labels).take(np.arange(0, len(block), len(block) // 1000 + 1))
-            )
+        tally.add(labels, answers, survey.describer(block.records, block.places), block.keys)
+        if sum(map(len, examples)) < 20_000:
+            examples.append(replace(block, labels=labels).thinned(1000))
         novelty.add(result.novelty)
-        accepted += int((answers.confidence >= threshold).sum())
-        right += int((labels == answers.classes)[answers.confidence >= threshold].sum())
+        accepted += int((~result.needs_review).sum())
+        right += int((labels == answers.classes)[~result.needs_review].sum())
         strangers += int((labels >= len(survey.classes)).sum())
-        unscored += result.unscored
-    if not seen:
+        scored, seen, unscored = scored + len(block), seen + result.seen, unscored + result.unscored
+    if not spellings:
         raise CatalogError(f'"{target}" has no labels. Name the label column with --target.')
     remarks = novelty.remarks()
     if unscored:
@@ -91,8 +109,9 @@ def evaluate_file(
             f'"{classes.names[len(survey.classes)]}". They count as wrong.'
         )
     return Evaluation(
-        tally.scorecard(),
-        accepted / seen.total(),
+        tally.scorecard() if scored else None,
+        seen,
+        accepted / scored if scored else None,
         right / accepted if accepted else None,
         remarks,
         Block.join(examples),

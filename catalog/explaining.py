@@ -27,13 +27,13 @@ def _variants(
 ) -> tuple[Records, NDArray[Any], list[str]]:
     """Copies of the rows, each lacking one thing; the row of each; and the name of that thing."""
     rows, parts, owners, names = np.arange(len(records)), [], [], []
-    numeric, coded = schema.of_kind("number", "date"), schema.code_owners()
+    numeric, coded = schema.number_owners(), schema.code_owners()
     for column in schema.used:
         if column.kind != "text":
             copy = records.take(rows)
             copy.codes[[owner is column for owner in coded]] = 0
-            if column in numeric:
-                copy.numbers[numeric.index(column)] = medians[numeric.index(column)]
+            owned = [owner is column for owner in numeric]
+            copy.numbers[np.flatnonzero(owned)] = medians[np.flatnonzero(owned), None]
             parts.append(copy)
             owners.append(rows)
             names += [column.name] * len(rows)

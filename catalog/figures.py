@@ -279,7 +279,8 @@ def figures(findings: Findings) -> dict[str, Figure]:
             found["regions"] = regions_plot(findings.regions, featured[-1].scorecard.classes)
         if with_losses := [model for model in findings.models.values() if model.losses]:
             found["losses"] = loss_curves(with_losses)
-        found["confusion"] = confusion_matrices(featured)
-        found["calibration"] = calibration_plot(featured)
-        found["coverage"] = coverage_plot(featured)
+        if featured:
+            found["confusion"] = confusion_matrices(featured)
+            found["calibration"] = calibration_plot(featured)
+            found["coverage"] = coverage_plot(featured)
     return found

@@ -1,5 +1,8 @@
 """The findings of training one model, or of scoring one."""
 
+import math
+
+from ..data.names import quoted
 from .calibration import ReviewRule
 from .evaluating import Evaluation
 from .insights import decision_regions
@@ -10,22 +13,31 @@ from .scoring import Scorecard
 from .training import Training
 
 
-def review_sentence(rule: ReviewRule) -> str:
-    if rule.precision is None:
-        return (
-            f"It labels {rule.coverage:.0%} of products alone; those below a confidence of "
-            f"{rule.threshold:g} need review."
-        )
-    if not rule.is_reachable:
+def review_sentence(rule: ReviewRule, card: Scorecard) -> str:
+    if rule.precision is not None and not rule.is_reachable:
         return (
             f"No threshold can be shown to give {100 * rule.precision:g}% precision, so every "
-            "product needs review. Lower --precision, or train on more rows."
+            "product needs review. Lower --precision, or train on more products."
         )
-    return (
-        f"For {100 * rule.precision:g}% precision, with 95% confidence, it labels "
-        f"{rule.coverage:.0%} of products alone; those below a confidence of {rule.threshold:.3f} "
-        "need review."
-    )
+    rest = f"need review, for a confidence below {rule.threshold:.3g} or for being unfamiliar"
+    if not card.is_telling:
+        return f"Products {rest}."
+    alone = f"labels about {rule.coverage:.0%} of products alone. The others {rest}."
+    if rule.precision is None:
+        return f"It {alone}"
+    return f"For {100 * rule.precision:g}% precision, with 95% confidence, it {alone}"
+
+
+def _headline(card: Scorecard, products: str) -> str:
+    low, high = card.interval
+    span = f"{math.floor(100 * low)}% to {math.ceil(100 * high)}%"
+    if not card.is_telling:
+        return f"There are too few products to score the model: it may label {span} correctly."
+    return f"The model labels {card.accuracy:.1%} of {products} correctly (95% interval: {span})."
+
+
+def _counted(card: Scorecard) -> str:
+    return f"{card.products:,} products" + f" in {card.rows:,} rows" * (card.rows > card.products)
 
 
 def _against_guessing(card: Scorecard) -> list[str]:
@@ -41,30 +53,56 @@ def _by_level(card: Scorecard) -> list[str]:
     levels = ", ".join(
         f"level {depth}: {share:.1%}" for depth, share in enumerate(card.level_accuracies, 1)
     )
-    return [f"Accuracy down the taxonomy is {levels}."] if levels else []
+    return [f"Accuracy down the taxonomy is {levels}."] if levels and card.is_telling else []
 
 
-def _result(
+def _models(
     labeller: Labeller, card: Scorecard, seconds: float | None, losses: list[float]
-) -> ModelResult:
-    ensemble = labeller.model.ensemble
-    return ModelResult(ensemble.members[0].recipe.model, card, seconds, ensemble.size_bytes, losses)
+) -> dict[str, ModelResult]:
+    model = labeller.model
+    return {model.kind: ModelResult(model.kind, card, seconds, model.ensemble.size_bytes, losses)}
+
+
+def _unscored(headline: str, explanation: list[str], profile: Profile | None) -> Findings:
+    return Findings(
+        headline=headline,
+        explanation=explanation,
+        models={},
+        featured=[],
+        method="",
+        profile=profile,
+    )
+
+
+def _on_suspects(training: Training, card: Scorecard) -> list[str]:
+    accuracy = training.fitted.accuracy_with_suspects
+    if accuracy is None or not card.is_telling:
+        return []
+    names = quoted(
+        [column.name for column in training.model.survey.schema.used if column.is_suspect]
+    )
+    return [f"That is without {names}. Filled in as in this file, that would give {accuracy:.1%}."]
 
 
 def training_findings(training: Training, labeller: Labeller, with_regions: bool) -> Findings:
-    card, prepared = training.scorecard, training.prepared
-    result = _result(labeller, card, training.seconds, training.losses)
-    scorers, schema = {result.name: labeller.scorer}, prepared.survey.schema
+    card, prepared, rule = training.fitted.scorecard, training.prepared, training.model.rule
+    if card is None:
+        return _unscored(
+            "The model has learnt the new rows, and has no score.", [], prepared.profile
+        )
+    models = _models(labeller, card, training.seconds, training.fitted.losses)
+    scorers, schema = dict.fromkeys(models, labeller.scorer), prepared.survey.schema
     return Findings(
-        headline=f"The model labels {card.accuracy:.1%} of held-out products correctly.",
+        headline=_headline(card, "held-out products"),
         explanation=[
+            *_on_suspects(training, card),
             *_against_guessing(card),
-            review_sentence(training.model.rule),
+            review_sentence(rule, card),
             *_by_level(card),
         ],
-        models={result.name: result},
-        featured=[result.name],
-        method=f"Scored on {card.rows:,} held-out rows. {prepared.survey.split_rule}",
+        models=models,
+        featured=list(models),
+        method=f"Scored on {_counted(card)}, held out from training. {prepared.survey.split_rule}",
         profile=prepared.profile,
         regions=decision_regions(scorers, schema, prepared.whole.sample) if with_regions else None,
     )
@@ -73,20 +111,27 @@ def training_findings(training: Training, labeller: Labeller, with_regions: bool
 def evaluation_findings(
     evaluation: Evaluation, labeller: Labeller, profile: Profile | None
 ) -> Findings:
-    card, result = evaluation.scorecard, _result(labeller, evaluation.scorecard, None, [])
-    alone = "Every product needs review."
+    card = evaluation.scorecard
+    set_aside = (
+        f"{evaluation.seen:,} row(s) are set aside: the model was trained on those products, or on "
+        "near-identical ones. To score them too, add --include-seen."
+    )
+    if card is None:
+        return _unscored("There are no new products to score the model on.", [set_aside], profile)
+    alone = ["Every product needs review."]
     if evaluation.precision is not None:
-        alone = (
+        alone = [
             f"It labels {evaluation.coverage:.1%} of them alone, and {evaluation.precision:.1%} of "
             "those are right."
-        )
-    scorers = {result.name: labeller.scorer}
+        ] * card.is_telling
+    models = _models(labeller, card, None, [])
+    scorers = dict.fromkeys(models, labeller.scorer)
     return Findings(
-        headline=f"The model labels {card.accuracy:.1%} of {card.rows:,} products correctly.",
-        explanation=[*_against_guessing(card), alone, *_by_level(card)],
-        models={result.name: result},
-        featured=[result.name],
-        method="Scored on every labelled row of the file.",
+        headline=_headline(card, "these products"),
+        explanation=[*_against_guessing(card), *alone, *_by_level(card)],
+        models=models,
+        featured=list(models),
+        method=f"Scored on {_counted(card)}." + f" {set_aside}" * bool(evaluation.seen),
         profile=profile,
         regions=decision_regions(scorers, labeller.schema, evaluation.examples)
         if profile

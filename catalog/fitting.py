@@ -1,6 +1,8 @@
 """From stored rows to a calibrated ensemble and an honest score."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -9,10 +11,12 @@ from ..data import CatalogError
 from ..data.splits import Part
 from ..data.store import Block
 from ..data.survey import Survey
-from .calibration import DEFAULT_THRESHOLD, ReviewRule, fit_confidence, precision_rule
+from .calibration import ReviewRule, fit_confidence
 from .ensemble import Ensemble, Scorer
 from .recipes import Menu
-from .scoring import Answers, Scorecard, Tally
+from .review import Safeguards
+from .review_fitting import HeldOut, fit_review
+from .scoring import Scorecard, Tally
 from .tuning import (
     SCORES_AT_ONCE,
     TUNING_SHARE,
@@ -26,16 +30,18 @@ from .tuning import (
 )
 from .workshop import Job, Workshop
 
+FOLDS = 5
 MOST_HELD_OUT = 30_000
+_ENOUGH_TO_SCORE, _ENOUGH_FOR_A_THRESHOLD = 800, 10_000  # held-out products
 _WORTH_A_REFIT = 0.05  # the share of rows held out
 
 
 @dataclass(frozen=True)
 class Split:
+    """Each test is scored by a trial model that was trained on all the other rows."""
+
     whole: Part
-    training: Part
-    scoring: Part
-    threshold: Part | None  # used for nothing else
+    tests: list[Part]
 
     @classmethod
     def of(
@@ -47,69 +53,90 @@ class Split:
         eligible: Part | None = None,
     ) -> "Split":
         """Rows are held out from among the ``eligible`` ones, or from all."""
-        eligible = eligible or whole
-        share = min(float(np.clip(2000 / eligible.rows, 0.1, 0.2)), MOST_HELD_OUT / eligible.rows)
-        seed = None if survey.time else workshop.seed_for("held out")
-        held = eligible.split(min(share * 2.2, 0.35) if with_threshold else share, seed)[0]
-        training = whole.without(held)
-        if not (held.rows and training.rows):
-            alike = f'the same "{survey.time.name}"' if survey.time else survey.key
+        eligible, seed = eligible or whole, None if survey.time else workshop.seed_for("held out")
+        wanted = (
+            _ENOUGH_FOR_A_THRESHOLD if with_threshold else _ENOUGH_TO_SCORE
+        ) / eligible.products
+        if seed is not None and wanted > 1 / FOLDS and whole.store.blocks == 1:
+            # With the final model, an odd number keeps a pair of cores busy.
+            tests = eligible.folds(FOLDS, seed)[: 3 if wanted <= 2 / FOLDS else FOLDS]
+        else:
+            share = float(np.clip(max(wanted, 2000 / eligible.products), 0.1, 0.2))
+            if eligible.rows * wanted < MOST_HELD_OUT:
+                share = min(share, MOST_HELD_OUT / eligible.rows)
+            tests = [eligible.split(share, seed)[0]]
+        split = cls(whole, tests)
+        if not (tests[0].rows and split.trainings[0].rows):
+            alike = f'the same "{survey.time.name}", or {survey.key}' if survey.time else survey.key
             raise CatalogError(f"Every row has {alike}, so none can be held out for scoring.")
-        if not with_threshold:
-            return cls(whole, training, held, None)
-        threshold, scoring = held.split(0.6, workshop.seed_for("threshold"))
-        return cls(whole, training, scoring, threshold)
+        return split
 
-    @property
-    def wants_refit(self) -> bool:
-        """A threshold holds only for the very model that it was measured on."""
-        return self.threshold is None and self.scoring.rows >= _WORTH_A_REFIT * self.whole.rows
+    @cached_property
+    def trainings(self) -> list[Part]:
+        return [self.whole.without(test) for test in self.tests]
+
+    def parts(self) -> dict[str, Part]:
+        """What to train on: the trials, then all the rows unless the trial lacks very few."""
+        parts = {f"trial{index or ''}": part for index, part in enumerate(self.trainings)}
+        wants_refit = self.tests[0].rows >= _WORTH_A_REFIT * self.whole.rows or len(parts) > 1
+        return parts | ({"final": self.whole} if wants_refit else {})
 
 
 @dataclass(frozen=True)
 class Fitted:
     ensemble: Ensemble
     rule: ReviewRule
-    scorecard: Scorecard
+    safeguards: Safeguards | None
+    scorecard: Scorecard | None  # None where no rows could give a fair score
     losses: list[float]
     remarks: list[str] = field(default_factory=list)
-
-
-def answers_for(scorer: Scorer, block: Block) -> Answers:
-    return Answers.join(scorer.map(block.records, lambda _, e: Answers.of(scorer.probabilities(e))))
+    accuracy_with_suspects: float | None = None
 
 
 def calibration_on(
-    rows: Part | Block, ensemble: Ensemble, workshop: Workshop
+    blocks: Sequence[Block], ensembles: Sequence[Ensemble], workshop: Workshop
 ) -> tuple[float, float]:
-    """The arguments of `Ensemble.calibrated`, fitted on rows that it was not trained on."""
-    most = SCORES_AT_ONCE // ensemble.classes
-    block = rows.thinned(most) if isinstance(rows, Block) else rows.collect(most)
-    return fit_confidence(Scorer(ensemble, workshop.device).all_scores(block.records), block.labels)
+    """The arguments of `Ensemble.calibrated`. Each block is new to its ensemble."""
+    most = min(SCORES_AT_ONCE // ensembles[0].classes, MOST_HELD_OUT) // len(blocks)
+    blocks = [block.thinned(most) for block in blocks]
+    scores = [
+        Scorer(ensemble, workshop.device).all_scores(block.records)
+        for ensemble, block in zip(ensembles, blocks, strict=True)
+    ]
+    return fit_confidence(np.concatenate(scores), np.concatenate([b.labels for b in blocks]))
 
 
 def assess(
-    trial: Ensemble,
-    final: Candidate,
+    trained: list[Candidate],
     split: Split,
     survey: Survey,
     precision: float | None,
     workshop: Workshop,
 ) -> Fitted:
-    """Score and calibrate with ``trial``, which has never seen the held-out rows."""
-    block = split.scoring.collect(2 * MOST_HELD_OUT)
-    calibration = calibration_on(block.thinned(MOST_HELD_OUT), trial, workshop)
-    scorer = Scorer(trial.calibrated(*calibration), workshop.device)
-    answers, tally = answers_for(scorer, block), Tally(survey.classes.names)
-    tally.add(block.labels, answers, survey.describer(block.records, block.places))
-    rule = ReviewRule(coverage=float((answers.confidence >= DEFAULT_THRESHOLD).mean()))
-    if precision is not None and split.threshold is not None:
-        block = split.threshold.collect(2 * MOST_HELD_OUT)
-        answers = answers_for(scorer, block)
-        rule = precision_rule(
-            answers.confidence, answers.classes == block.labels, block.keys, precision
-        )
-    return Fitted(final.ensemble.calibrated(*calibration), rule, tally.scorecard(), final.losses)
+    """``trained`` has a model for each of the split's parts."""
+    trials, final = [each.ensemble for each in trained[: len(split.tests)]], trained[-1]
+    whole_rows = [test.collect(2 * MOST_HELD_OUT) for test in split.tests]
+    blocks = list(map(survey.as_new, whole_rows))
+    calibration, tally = calibration_on(blocks, trials, workshop), Tally(survey.classes.names)
+    folds = [
+        HeldOut(Scorer(trial.calibrated(*calibration), workshop.device), block)
+        for trial, block in zip(trials, blocks, strict=True)
+    ]
+    for fold, block in zip(folds, blocks, strict=True):
+        describe = survey.describer(block.records, block.places)
+        tally.add(block.labels, fold.answers, describe, block.keys)
+    with_suspects = None
+    if survey.schema.suspects.any():
+        pairs = zip(folds, whole_rows, strict=True)
+        right = [fold.scorer.answers(block.records) == block.labels for fold, block in pairs]
+        with_suspects = float(np.concatenate(right).mean())
+    return Fitted(
+        final.ensemble.calibrated(*calibration),
+        *fit_review(folds, survey.schema, precision),
+        tally.scorecard(),
+        final.losses,
+        accuracy_with_suspects=with_suspects,
+    )
 
 
 def train_together(plans: list[list[Job]], workshop: Workshop) -> list[Candidate]:
@@ -118,11 +145,11 @@ def train_together(plans: list[list[Job]], workshop: Workshop) -> list[Candidate
 
 
 def train_on(
-    parts: dict[str, Part], choice: Choice, classes: int, workshop: Workshop
+    parts: dict[str, Part], choice: Choice, survey: Survey, workshop: Workshop
 ) -> list[Candidate]:
     def plan(name: str) -> list[Job]:
         return jobs_for(
-            name, course_for(parts[name], [recipe for recipe, _ in choice], classes), choice
+            name, course_for(parts[name], [recipe for recipe, _ in choice], survey), choice
         )
 
     return train_together(in_parallel(plan, list(parts), workshop.device.threads), workshop)
@@ -131,19 +158,16 @@ def train_on(
 def fit_afresh(
     whole: Part, survey: Survey, menu: Menu, precision: float | None, workshop: Workshop
 ) -> Fitted:
-    """A trial model is scored on rows that it never saw; the final one then learns from all."""
-    split, classes = Split.of(whole, survey, precision is not None, workshop), len(survey.classes)
-    choice, trial = untuned(menu), None
-    if needs_tuning(menu, split.training):
-        judging, training = split.training.split(TUNING_SHARE, workshop.seed_for("tuning"))
+    """Trial models are scored on rows that they never saw; the final one then learns from all."""
+    split = Split.of(whole, survey, precision is not None, workshop)
+    choice, parts, trained = untuned(menu), split.parts(), []
+    if needs_tuning(menu, split.trainings[0]):
+        judging, training = split.trainings[0].split(TUNING_SHARE, workshop.seed_for("tuning"))
         if judging.rows:
-            choice, tried = tune("try", menu, training, judging, classes, workshop)
+            choice, tried = tune("try", menu, training, judging, survey, workshop)
             # What tuning trained can serve as the trial, unless it saw only a sample.
-            is_cheaper = len(choice) > 1 and not survey.schema.of_kind(
-                "text"
-            )  # else a core is free
-            trial = tried if split.wants_refit and whole.rows < 70_000 and is_cheaper else None
-    parts = {} if trial else {"trial": split.training}
-    parts |= {"final": whole} if split.wants_refit else {}
-    trained = train_on(parts, choice, classes, workshop)
-    return assess((trial or trained[0]).ensemble, trained[-1], split, survey, precision, workshop)
+            keeps_cores_busy = len(choice) > 1 and not survey.schema.of_kind("text")
+            if list(parts) == ["trial", "final"] and whole.rows < 70_000 and keeps_cores_busy:
+                trained, parts = [tried], {"final": whole}
+    trained += train_on(parts, choice, survey, workshop)
+    return assess(trained, split, survey, precision, workshop)

@@ -73,7 +73,7 @@ def confusions_changed(linear: Scorecard, network: Scorecard) -> list[Confusion]
 def _shuffled(records: Records, schema: Schema, name: str, order: NDArray[Any]) -> Records:
     kept, moved = records.take(np.arange(len(records))), records.take(order)
     for columns, part in (
-        (schema.of_kind("number", "date"), "numbers"),
+        (schema.number_owners(), "numbers"),
         (schema.code_owners(), "codes"),
         (schema.of_kind("text"), "texts"),
     ):
@@ -116,7 +116,7 @@ def _slice_of_numbers(
 ) -> Regions:
     records, names = (
         held.records,
-        [schema.of_kind("number", "date")[index].name for index in chosen],
+        [schema.number_owners()[index].name for index in chosen],
     )
     xs, ys = (_axis(records.numbers[index]) for index in chosen)
     grid = records.take(np.zeros(_GRID**2, np.int64))

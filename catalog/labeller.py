@@ -1,5 +1,6 @@
 """A trained model at work on new rows."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,10 @@ from ..data.records import Records
 from ..data.source import Source
 from .ensemble import Scorer, Scores
 from .explaining import explanations
+from .familiarity import familiarity
 from .novelty import Novelty, nothing_to_go_on
 from .paths import deepest_safe, levels_of
+from .review import UNSURE, UNTESTED, Assessed, Flags, Reviewer
 from .scoring import Answers
 from .trained import TrainedModel
 
@@ -65,10 +68,22 @@ class Labeller:
     def classes(self, records: Records) -> NDArray[np.int64]:
         return self.scorer.answers(records)
 
-    def answers(self, records: Records) -> Answers:
-        return Answers.join(
-            self.scorer.map(records, lambda *chunk: _answers(*self._probabilities(*chunk)))
+    @cached_property
+    def _reviewer(self) -> Reviewer:
+        model = self.model
+        return Reviewer(self.scorer, self.schema, model.rule, model.safeguards, model.memory)
+
+    def _assessed(self, records: Records, probabilities: Scores, blank: Flags) -> Assessed:
+        answers, features = Answers.of(probabilities), self.model.ensemble.features
+        answers.confidence[blank] = 0
+        return Assessed(answers, familiarity(records, answers.confidence, self.schema, features))
+
+    def reviewed(self, records: Records) -> tuple[Answers, Flags]:
+        """The answers, and which of them need review."""
+        assessed = Assessed.join(
+            self.scorer.map(records, lambda r, e: self._assessed(r, *self._probabilities(r, e)))
         )
+        return assessed.answers, self._reviewer.reasons(records, assessed) != ""
 
     def _suggestions(self, probabilities: Scores, count: int) -> Columns:
         """Takes the best classes out of ``probabilities``, one after another."""
@@ -81,42 +96,36 @@ class Labeller:
         return columns
 
     def label(self, records: Records, top: int = 0, explain: bool = False) -> Columns:
-        """``predicted``, ``confidence`` and ``needs_review``, then whatever else applies."""
+        """The answer, its confidence, whether and why it needs review, and what else applies."""
         rule = self.model.rule
 
-        def finish(chunk: Records, encoded: Encoded) -> Columns:
+        def finish(chunk: Records, encoded: Encoded) -> tuple[Assessed, Columns]:
             probabilities, blank = self._probabilities(chunk, encoded)
-            classes, confidence = _answers(probabilities, blank)
-            review = confidence < np.float64(rule.threshold)
-            columns = {
-                "predicted": self.names[classes],
-                "confidence": _rounded(confidence),
-                "needs_review": review,
-            }
+            assessed, columns = self._assessed(chunk, probabilities, blank), {}
             if self.levels:
                 # Only the leaves' threshold was tested, so a branch must also reach the precision.
-                branch = deepest_safe(
-                    probabilities, self.levels, min(max(rule.threshold, rule.precision or 0), 0.999)
-                )
-                columns["safe_level"] = np.where(
-                    review, np.where(blank, "", branch), columns["predicted"]
-                )
+                least = min(max(rule.threshold, rule.precision or 0), 0.999)
+                columns["safe_level"] = deepest_safe(probabilities, self.levels, least)
             columns |= self._suggestions(probabilities, top)
             if explain:
-                columns["explanation"] = np.array(
-                    explanations(self.scorer, self.schema, chunk, classes), dtype=object
-                )
-                columns["explanation"][blank] = ""
-            return columns
+                found = explanations(self.scorer, self.schema, chunk, assessed.answers.classes)
+                columns["explanation"] = np.where(blank, "", np.array(found, dtype=object))
+            return assessed, columns
 
-        parts = self.scorer.map(records, finish)
-        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-
-
-def _answers(probabilities: Scores, blank: NDArray[np.bool_]) -> Answers:
-    answers = Answers.of(probabilities)
-    answers.confidence[blank] = 0
-    return answers
+        each_assessed, parts = zip(*self.scorer.map(records, finish), strict=True)
+        assessed = Assessed.join(each_assessed)
+        reasons, (classes, confidence) = self._reviewer.reasons(records, assessed), assessed.answers
+        columns = {
+            "predicted": self.names[classes],
+            "confidence": _rounded(confidence),
+            "needs_review": reasons != "",
+            "review_reason": reasons,
+        } | {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        if self.levels:
+            # Whatever casts doubt on a confidence casts it on the branches too.
+            branch = np.where(np.isin(reasons, (UNSURE, UNTESTED)), columns["safe_level"], "")
+            columns["safe_level"] = np.where(columns["needs_review"], branch, columns["predicted"])
+        return columns
 
 
 def _rounded(confidence: Scores) -> NDArray[np.float64]:

@@ -45,6 +45,7 @@ def _measure(catalog: SyntheticCatalog, rows: int, settings: Settings, folder: P
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
         2**20 if sys.platform == "darwin" else 2**10
     )
+    assert model.scorecard
     generating, training, predicting = (clock[step + 1] - clock[step] for step in range(3))
     return Measurement(rows, generating, training, predicting, peak, model.scorecard.accuracy)
 

@@ -11,6 +11,7 @@ from ..backend import SparseRows
 from ..backend.hashing import Hashes
 from ..backend.sparse_building import stack
 from ..data.features import Encoded, Features, View
+from ..data.schema import Schema
 from ..data.store import Block
 from ..nets.embedding import MixedRows
 from .course import flattened
@@ -32,17 +33,23 @@ class Memory:
     numbers: NDArray[np.float64]  # (columns, rows)
     tokens: SparseRows
     labels: NDArray[np.int64]
-    keys: Hashes
+    keys: Hashes  # one of each row's signatures
 
     def __post_init__(self) -> None:
         self.tokens.to_scipy().check_format()  # compiled loops do not check their bounds
 
     @classmethod
-    def of(cls, block: Block, features: Features) -> "Memory":
+    def of(cls, block: Block, features: Features, schema: Schema) -> "Memory":
         classes = int(block.labels.max()) + 1
         block = block.take(_choose(block.labels, max(_ROWS, _ROWS_A_CLASS * classes)))
-        sparse = flattened(features.transform(block.records)).sparse
-        memory = cls(block.records.numbers, sparse, block.labels, block.keys)
+        # As in training, most rows are without their suspects.
+        records = schema.blanked(
+            block.records, np.outer(schema.suspects, np.arange(len(block)) % 5 > 0)
+        )
+        sparse = flattened(features.transform(records)).sparse
+        exact, loosest = block.signatures[0], block.signatures[:2][-1]
+        keys = np.where(loosest, loosest, exact)  # the second is shared with the row's variants
+        memory = cls(records.numbers, sparse, block.labels, keys)
         entries = sparse.offsets[1:] + np.arange(len(block)) * len(memory.numbers)
         return memory.take(
             np.arange(max(int(np.searchsorted(entries, _ENTRIES)), min(classes, len(block))))

@@ -3,6 +3,7 @@
 The names in `_CODECS`, and the fields of their types, are part of the file format.
 """
 
+from collections.abc import Callable
 from dataclasses import fields
 from os import PathLike
 from pathlib import Path
@@ -15,22 +16,26 @@ from ..backend import SparseRows, select_device
 from ..data import CatalogError
 from ..data.features import Detail, Features
 from ..data.labels import Classes
+from ..data.misspellings import Misspellings
 from ..data.products import ProductKey
 from ..data.scaling import Scaling
 from ..data.schema import Column, Schema
+from ..data.similarity import WordWeights
 from ..data.survey import Survey
 from ..data.units import Unit
 from ..nets import LogisticRegression, MLPClassifier, Perceptron
 from ..nets.descent import History
 from ..nets.mlp import Paused
 from ..nets.mlp_weights import Weights
-from .archive import Codec, read_archive, write_archive
+from .archive import FORMAT_VERSION, Codec, read_archive, write_archive
 from .calibration import ReviewRule
 from .classifier import CatalogClassifier
 from .ensemble import Ensemble
 from .member import Member, table_steps
 from .memory import Memory
+from .migration import MIGRATIONS
 from .recipes import Recipe
+from .review import Safeguards
 from .scoring import Scorecard
 from .seen import Unseen
 from .trained import TrainedModel
@@ -38,7 +43,8 @@ from .trained import TrainedModel
 _ESTIMATORS = (CatalogClassifier, LogisticRegression, MLPClassifier, Perceptron)
 _RECORDS = (
     Classes, Column, Ensemble, Features, History, Memory, Paused, ProductKey, Recipe, ReviewRule,
-    Scaling, Schema, SparseRows, Scorecard, Survey, TrainedModel, Unseen, Weights,
+    Safeguards, Scaling, Schema, SparseRows, Scorecard, Survey, TrainedModel, Unseen, Weights,
+    Misspellings, WordWeights,
 )  # fmt: skip
 
 
@@ -97,6 +103,17 @@ _CODECS = {
 }
 
 
+def _migrating(codec: Codec, migrate: Callable[[dict[str, Any]], dict[str, Any]]) -> Codec:
+    return codec._replace(put_together=lambda parts: codec.put_together(migrate(parts)))
+
+
+def _codecs_of(version: int) -> dict[str, Codec]:
+    if version == FORMAT_VERSION:
+        return _CODECS
+    steps = MIGRATIONS[version].items()
+    return _CODECS | {name: _migrating(_CODECS[name], migrate) for name, migrate in steps}
+
+
 def save(model: Any, path: str | PathLike[str]) -> None:
     """Write a fitted estimator as one safetensors file. An earlier file survives a failure."""
     if type(model) not in _ESTIMATORS:
@@ -109,7 +126,7 @@ def save(model: Any, path: str | PathLike[str]) -> None:
 def load(path: str | PathLike[str], backend: str | None = "cpu") -> Any:
     """Read an estimator, to run on ``backend`` wherever it was trained. No code is run."""
     select_device(backend)
-    model = read_archive(Path(path), _CODECS)
+    model = read_archive(Path(path), _codecs_of)
     if type(model) not in _ESTIMATORS:
         raise CatalogError(f"{path} is a checkpoint, not a model. Finish its run with --resume.")
     return model.set_params(backend=backend)

@@ -19,7 +19,7 @@ _HIGH_SHARE = 0.3
 _ROWS = 500  # looked at in each chunk
 
 
-def _familiar_codes(records: Records, features: Features) -> NDArray[np.bool_]:
+def familiar_codes(records: Records, features: Features) -> NDArray[np.bool_]:
     """(codes, rows)."""
     each = np.arange(len(records.codes)).repeat(2).reshape(-1, 2)
     hashes = cross(np.ascontiguousarray(records.codes), each)
@@ -40,7 +40,7 @@ def nothing_to_go_on(
     informed = ~np.isnan(records.numbers).all(axis=0)
     if len(records.codes) and not informed.all():
         is_category = [owner.kind == "category" for owner in schema.code_owners()]
-        informed |= _familiar_codes(records, features)[is_category].any(axis=0)
+        informed |= familiar_codes(records, features)[is_category].any(axis=0)
     for column, (words, pieces) in enumerate(encoded.pieces):
         familiar = row_sums(pieces.offsets, pieces.values**2).take(words.columns)
         informed |= row_sums(words.offsets, words.values**2 * familiar) > _FAINT
@@ -64,7 +64,7 @@ class Novelty:
     @classmethod
     def of(cls, records: Records, schema: Schema, features: Features) -> "Novelty":
         found, records = cls(), records.take(np.arange(0, len(records), len(records) // _ROWS + 1))
-        familiar = _familiar_codes(records, features)
+        familiar = familiar_codes(records, features)
         for column, codes, known in zip(schema.code_owners(), records.codes, familiar, strict=True):
             if column.kind == "category":
                 found._count(column.name, "values were never seen in training", ~known[codes != 0])
@@ -74,10 +74,14 @@ class Novelty:
                     "cells are not numbers like those in training",
                     ~known & (codes != 0),
                 )
-        numeric = schema.of_kind("number", "date"), records.numbers, features.scaling.has_gaps
+        scaling = features.scaling
+        with_gaps = scaling.has_gaps if scaling.gap_share is None else scaling.gap_share > 0
+        numeric = schema.number_owners(), records.numbers, with_gaps
         for column, numbers, had_gaps in zip(*numeric, strict=True):
             found._count(
-                column.name, "cells are empty or unreadable", np.isnan(numbers) & ~had_gaps
+                column.name,
+                "cells are empty or unreadable",
+                np.isnan(numbers) & ~(had_gaps | column.is_suspect),
             )
             if column.kind == "number" and column.low is not None and column.high is not None:
                 numbers = numbers[~np.isnan(numbers)]

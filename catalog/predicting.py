@@ -78,7 +78,9 @@ def _label_chunk(
     }
     added = pd.DataFrame(typed, table.index)
     if len(chunk.unclear):  # kept in their place, without a label
-        added = added.reindex(chunk.table.index).fillna({"confidence": 0.0})
+        added = added.reindex(chunk.table.index).fillna(
+            {"confidence": 0.0, "review_reason": "the row could not be read"}
+        )
         added["needs_review"] = added["needs_review"].ne(False).astype(bool)
     return Labelled(chunk.table, added, labeller.novelty(records))
 

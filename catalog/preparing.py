@@ -10,6 +10,7 @@ from ..data.cells import buffers
 from ..data.census import Census
 from ..data.chunked import Chunked
 from ..data.conventions import Conventions
+from ..data.families import join_families
 from ..data.labels import check_target
 from ..data.progress import Progress, unwatched
 from ..data.selection import Choices
@@ -64,6 +65,7 @@ class Prepared:
     ) -> "Prepared":
         work = partial(survey.block, conventions=conventions)
         store = source.store(work, survey.blocks_needed(census), progress)
+        join_families(store)
         return cls(census, survey, conventions, Part(store))
 
     @property

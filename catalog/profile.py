@@ -1,6 +1,7 @@
 """What a catalog holds, and how it is read."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,9 +12,11 @@ from ..data.chunked import Chunked
 from ..data.conventions import Conventions
 from ..data.errors import CatalogError
 from ..data.labels import Classes
+from ..data.names import quoted
 from ..data.progress import Progress, unwatched
 from ..data.schema import Column, Schema
-from ..data.selection import Choices, select_columns
+from ..data.screening import USELESS
+from ..data.selection import Choices, typed_columns
 from ..data.survey import Survey
 
 _POINTS = 1500
@@ -24,6 +27,7 @@ class ColumnProfile:
     name: str
     kind: str
     used: bool
+    suspect: bool
     reason: str
     missing: int
     low: float | None
@@ -60,11 +64,11 @@ class Profile:
 
 def two_numbers(schema: Schema) -> list[int]:
     """Which of a record's numbers to plot: price and weight, if they are there."""
-    columns = schema.of_kind("number", "date")
+    columns = schema.number_owners()
     usable = [
         i
         for i, column in enumerate(columns)
-        if column.kind == "number" and column.low != column.high
+        if column.kind == "number" and column.low != column.high and not column.is_suspect
     ]
     usable.sort(key=lambda i: ("price" not in columns[i].name.lower(), len(columns[i].name)))
     others = sorted(usable[1:], key=lambda i: "weight" not in columns[i].name.lower())
@@ -75,14 +79,35 @@ def _scatter(survey: Survey, sample: pd.DataFrame, conventions: Conventions) -> 
     if not (chosen := two_numbers(survey.schema)):
         return None
     sample = sample.iloc[:: len(sample) // _POINTS + 1]
-    x, y = (survey.schema.of_kind("number", "date")[index].name for index in chosen)
+    x, y = (survey.schema.number_owners()[index].name for index in chosen)
     points = survey.schema.records(sample, conventions).numbers[chosen]
     return Scatter(x, y, points, survey.classes.encode(sample[survey.target]))
 
 
 def _described(column: Column, missing: int) -> ColumnProfile:
     limits = (column.low, column.high) if column.kind == "number" else (None, None)
-    return ColumnProfile(column.name, column.kind, column.used, column.reason, missing, *limits)
+    return ColumnProfile(
+        column.name, column.kind, column.used, column.is_suspect, column.reason, missing, *limits
+    )
+
+
+def _blanks(cells: "pd.Series[Any]") -> "pd.Series[bool]":
+    if cells.dtype == object:  # a cell may be an array
+        return cells.map(lambda cell: isinstance(cell, str) and not cell) | cells.isna()
+    return (
+        cells.isna() | cells.isin([""]) if isinstance(cells.dtype, pd.StringDtype) else cells.isna()
+    )
+
+
+def _column_remarks(columns: list[Column]) -> list[str]:
+    useless = [column.name for column in columns if column.reason == USELESS]
+    remarks = [
+        column.remark()
+        for column in columns
+        if column.is_leak or not (column.used or column.reason in ("it is empty", USELESS))
+    ]
+    together = f"{len(useless):,} columns say nothing about the label, and are left out"
+    return [*remarks, f"{together}: {quoted(useless)}."] if useless else remarks
 
 
 def profile_of(census: Census, survey: Survey, conventions: Conventions) -> Profile:
@@ -92,12 +117,10 @@ def profile_of(census: Census, survey: Survey, conventions: Conventions) -> Prof
     columns = [
         _described(
             column,
-            round(
-                (few[column.name].isna() | (few[column.name] == "")).mean()
-                * census.spellings.total()
-            ),
+            round(_blanks(few[column.name]).mean() * census.spellings.total()),
         )
         for column in survey.schema.columns
+        if column.name in few
     ]
     return Profile(
         census.rows,
@@ -109,11 +132,7 @@ def profile_of(census: Census, survey: Survey, conventions: Conventions) -> Prof
         survey.split_rule,
         _scatter(survey, sample, conventions),
         census.remarks(classes),
-        [
-            c.remark()
-            for c in survey.schema.columns
-            if c.is_leak or not (c.used or c.reason == "it is empty")
-        ],
+        _column_remarks([column for column in survey.schema.columns if column.name in few]),
     )
 
 
@@ -165,7 +184,7 @@ def inspect_source(
     census, conventions = Census.take(source, target, progress), source.conventions()
     if target is None or not census.spellings:
         sample = Census.take(source, None).sample.drop(columns=target) if target else census.sample
-        schema = select_columns(sample, None, choices, conventions)[0]
+        schema = Schema.measure(typed_columns(sample, choices), sample, conventions)
         profile = Profile(census.rows, census.unreadable, target, {}, {}, [], "")
     else:
         survey = Survey.of(census, target, choices, conventions)
@@ -173,7 +192,7 @@ def inspect_source(
     columns = _measure_all(source, schema, conventions, progress)
     if target is not None:
         label = ColumnProfile(
-            target, "category", False, "it is the target", census.unlabelled, None, None
+            target, "category", False, False, "it is the target", census.unlabelled, None, None
         )
         columns.insert(census.sample.columns.tolist().index(target), label)
     return replace(profile, columns=columns)

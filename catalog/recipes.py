@@ -142,7 +142,7 @@ def _linear(detail: Detail, has_text: bool) -> Menu:
 
 def menu_for(model: str, effort: str, schema: Schema) -> Menu:
     has_text = bool(schema.of_kind("text"))
-    beside = [_BESIDE_TEXT] * (0 < len(schema.of_kind("text")) < len(schema.used))
+    beside = [_BESIDE_TEXT] * (has_text and any(c.kind != "text" for c in schema.used))
     if model == "perceptron":
         return [[Recipe((), Detail.PLAIN, 1000, most_epochs=20, is_perceptron=True)]]
     if model == "mlp":

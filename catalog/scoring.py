@@ -15,6 +15,7 @@ from .paths import levels_of
 _BINS = 1000
 _MISTAKES = 15
 _Z = 1.96
+_ENOUGH_TO_SHOW = 30
 
 
 class Answers(NamedTuple):
@@ -54,10 +55,26 @@ class Scorecard:
     mistakes: tuple[Mistake, ...]  # the most confident first
     roc_auc: float | None
     repeats: int = 1  # how often each row was predicted, under repeated cross-validation
+    # The families among the rows, and the sum of their sizes' squares. None if each row is one.
+    families: tuple[int, int] | None = None
 
     @property
     def rows(self) -> int:
         return round(int(self.confusion[:, 2].sum()) / self.repeats)
+
+    @property
+    def products(self) -> int:
+        return round(self.families[0] / self.repeats) if self.families else self.rows
+
+    @property
+    def is_telling(self) -> bool:
+        """Whether there are products enough for the accuracy to be shown without its interval."""
+        return self._independent_rows >= _ENOUGH_TO_SHOW
+
+    @property
+    def _independent_rows(self) -> float:
+        """Kish's effective sample size, if a family's rows are all right or all wrong."""
+        return self.rows**2 * self.repeats / self.families[1] if self.families else self.rows
 
     def _agreement(self, group: NDArray[np.int64]) -> float:
         label, predicted, count = self.confusion.T
@@ -74,7 +91,7 @@ class Scorecard:
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% interval for the accuracy."""
-        share, rows = self.accuracy, max(self.rows, 1)
+        share, rows = self.accuracy, max(self._independent_rows, 1)
         centre, reach = (
             share + _Z**2 / (2 * rows),
             _Z * math.sqrt(share * (1 - share) / rows + (_Z / rows / 2) ** 2),
@@ -134,8 +151,20 @@ class Tally:
             (2, 2**14)
         )  # for each of two classes, rows by the odds of the second
         self._mistakes: list[Mistake] = []
+        self._families = np.zeros(2, np.int64)
 
-    def add(self, labels: NDArray[Any], answers: Answers, describe: Callable[[int], str]) -> None:
+    def add(
+        self,
+        labels: NDArray[Any],
+        answers: Answers,
+        describe: Callable[[int], str],
+        families: NDArray[Any] | None = None,
+    ) -> None:
+        """``families`` has a key for each row. Without it, each row is a product."""
+        sizes = np.unique(
+            np.arange(len(labels)) if families is None else families, return_counts=True
+        )[1]
+        self._families += len(sizes), sizes @ sizes
         predicted, confidence = answers
         pairs, counts = np.unique(labels.astype(np.int64) << 32 | predicted, return_counts=True)
         self._pairs.update(dict(zip(pairs.tolist(), counts.tolist(), strict=True)))
@@ -175,4 +204,5 @@ class Tally:
             tuple(self._mistakes),
             area,
             repeats,
+            (int(self._families[0]), int(self._families[1])),
         )

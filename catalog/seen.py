@@ -1,41 +1,37 @@
 """Which products a model has been trained on, so that they are never used to score it."""
 
+import math
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..backend.hashing import Hashes, combine, set_bits
+from ..backend.hashing import bloom_add, bloom_has
 from ..data.splits import Part
 from ..data.store import Block
 
-_BITS_A_ROW, _MOST_BYTES, _HASHES = 16, 2**24, 3
-
-
-def _places(keys: Hashes, bits: NDArray[np.uint8]) -> tuple[NDArray[Any], NDArray[np.uint8]]:
-    places = np.array([combine(keys, keys, salt) for salt in range(_HASHES)]) % np.uint64(
-        8 * len(bits)
-    )
-    return places >> np.uint64(3), np.uint8(1) << (places & np.uint64(7)).astype(np.uint8)
+_BITS_A_SIGNATURE, _MOST_BYTES, _MOST_HASHES = 40, 2**25, 8
 
 
 @dataclass(frozen=True)
 class Unseen:
-    """A Bloom filter for each training. It never takes an old product for a new one."""
+    """A Bloom filter of signatures for each training. It never takes an old product for new."""
 
     filters: tuple[NDArray[np.uint8], ...] = ()
+    hashes: tuple[int, ...] = ()  # for each filter, how many bits a signature sets
 
     def after(self, part: Part) -> "Unseen":
-        bits = np.zeros(min(part.rows * _BITS_A_ROW // 8 + 64, _MOST_BYTES), np.uint8)
-        for keys in part.each(attrgetter("keys")):
-            set_bits(bits, *map(np.ravel, _places(keys, bits)))
-        return Unseen((*self.filters, bits))
+        signatures = int(np.count_nonzero(part.sample.signatures)) * part.store.blocks
+        bits = np.zeros(min(signatures * _BITS_A_SIGNATURE // 8 + 64, _MOST_BYTES), np.uint8)
+        hashes = int(np.clip(8 * len(bits) / signatures * math.log(2), 1, _MOST_HASHES))
+        for some in part.each(attrgetter("signatures")):
+            bloom_add(bits, some[some != 0], hashes)
+        return Unseen((*self.filters, bits), (*self.hashes, hashes))
 
     def keeps(self, block: Block) -> NDArray[np.bool_]:
-        unseen = np.ones(len(block), np.bool_)
-        for bits in self.filters:
-            cells, masks = _places(block.keys, bits)
-            unseen &= ~(bits[cells] & masks).all(axis=0)
-        return unseen
+        seen, present = np.zeros(block.signatures.shape, np.bool_), block.signatures != 0
+        for bits, hashes in zip(self.filters, self.hashes, strict=True):
+            seen[present] |= bloom_has(bits, block.signatures[present], hashes)
+        # A new row may be a variant of a seen product only by way of another new row.
+        return ~np.isin(block.keys, block.keys[seen.any(axis=0)])

@@ -32,6 +32,8 @@ def models_table(findings: Findings) -> Table:
         area = "" if card.roc_auc is None else f"{card.roc_auc:.3f}"
         seconds = f"{model.fit_seconds:.2f} s" if model.fit_seconds else ""
         scores = [f"{card.accuracy:.1%}", f"{100 * low:.1f}-{high:.1%}", f"{card.macro_f1:.3f}"]
+        if not card.is_telling:
+            scores, area = ["", scores[1], ""], ""
         rows.append([model.title, *scores, area, seconds, _size(model.size_bytes)])
     filled = [index for index in range(len(header)) if any(row[index] for row in rows)]
     return Table(

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ..data.features import View
 from ..nets.batches import Examples, size_bytes
+from .column_dropout import Copies
 from .course import Course
 from .learners import Learner
 
@@ -19,8 +20,9 @@ def block_at(visit: int, blocks: int, seed: int) -> int:
     return int(np.random.default_rng([seed, epoch]).permutation(blocks)[turn]) if blocks > 1 else 0
 
 
-def order_at(visit: int, rows: int, seed: int) -> NDArray[np.int64]:
-    return np.random.default_rng([seed, visit, 1]).permutation(rows)
+def order_at(visit: int, rows: int, copies: Copies, seed: int) -> NDArray[np.int64]:
+    """``rows`` counts the copies."""
+    return copies.epoch(rows - len(copies.shares), np.random.default_rng([seed, visit, 1]))
 
 
 class Timetable:
@@ -35,7 +37,7 @@ class Timetable:
         self._helpers = min(helpers, course.blocks - 1, helpers if learner.device.runs_apart else 1)
         self._pool = ThreadPoolExecutor(max(self._helpers, 1))
         self._coming: dict[int, Future[Visit]] = {}
-        self._kept: dict[int, Examples] = {}
+        self._kept: dict[int, tuple[Examples, Copies]] = {}
         self._keeps: bool | None = None
 
     def _has_room(self, examples: Examples) -> bool:
@@ -45,15 +47,16 @@ class Timetable:
 
     def _prepare(self, visit: int) -> Visit:
         block = block_at(visit, self.course.blocks, self.seed)
-        if (examples := self._kept.get(block)) is None:
-            lesson = self.course.lesson(block, self.view)
+        if (ready := self._kept.get(block)) is None:
+            inputs, labels, copies = self.course.lesson(block, self.view)
             with self.learner.device.own_queue():
-                examples = self.learner.examples(*lesson)
+                ready = self.learner.examples(inputs, labels), copies
                 if self._keeps is None:
-                    self._keeps = self._has_room(examples)
+                    self._keeps = self._has_room(ready[0])
             if self._keeps:
-                examples = self._kept.setdefault(block, examples)
-        return examples, order_at(visit, len(examples), self.seed)
+                ready = self._kept.setdefault(block, ready)
+        examples, copies = ready
+        return examples, order_at(visit, len(examples), copies, self.seed)
 
     def __getitem__(self, visit: int) -> Visit:
         for later in range(visit + 1, min(visit + 1 + self._helpers, self.visits)):

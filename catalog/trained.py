@@ -2,10 +2,14 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ..data.survey import Survey
 from .calibration import ReviewRule
 from .ensemble import Ensemble
 from .memory import Memory
+from .review import Safeguards
 from .scoring import Scorecard
 from .seen import Unseen
 
@@ -17,4 +21,11 @@ class TrainedModel:
     rule: ReviewRule
     memory: Memory
     unseen: Unseen
-    scorecard: Scorecard  # on held-out rows, without their text
+    scorecard: Scorecard | None  # on held-out rows, without their text; None if there were none
+    safeguards: Safeguards | None  # None in a model of format 1
+    class_sizes: NDArray[np.int64]  # over every training
+    effort: str
+
+    @property
+    def kind(self) -> str:
+        return self.ensemble.members[0].recipe.model

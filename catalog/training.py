@@ -5,12 +5,12 @@ import zlib
 from dataclasses import dataclass, replace
 
 from ..data.chunked import Chunked
-from .continuing import fit_further, prepare_more
-from .fitting import fit_afresh
+from .continuing import catalog_sizes, fit_further
+from .fitting import Fitted, fit_afresh
+from .inheriting import prepare_more
 from .memory import Memory
 from .preparing import Prepared
 from .recipes import menu_for
-from .scoring import Scorecard
 from .seen import Unseen
 from .settings import Settings
 from .trained import TrainedModel
@@ -21,10 +21,8 @@ from .workshop import Workshop
 class Training:
     model: TrainedModel
     prepared: Prepared
-    scorecard: Scorecard  # on held-out rows
-    losses: list[float]
+    fitted: Fitted  # its scorecard has the text of the worst mistakes, which a model never holds
     seconds: float
-    remarks: list[str]
 
 
 def train(
@@ -36,7 +34,7 @@ def train(
 ) -> Training:
     started = time.perf_counter()
     if earlier:
-        prepared = prepare_more(source, target, earlier, settings.choices, workshop.progress)
+        prepared = prepare_more(source, target, earlier, settings, workshop.progress)
     else:
         prepared = Prepared.read(source, target, settings.choices, workshop.progress)
     whole, survey = prepared.whole, prepared.survey
@@ -52,11 +50,17 @@ def train(
     else:
         menu = menu_for(settings.model, settings.effort, survey.schema)
         fitted = fit_afresh(whole, survey, menu, settings.precision, workshop)
-        memory = Memory.of(whole.broad_sample, fitted.ensemble.features)
-    unseen, card = (earlier.unseen if earlier else Unseen()).after(whole), fitted.scorecard
+        memory = Memory.of(whole.broad_sample, fitted.ensemble.features, survey.schema)
+    card = fitted.scorecard and replace(fitted.scorecard, mistakes=())
     model = TrainedModel(
-        survey, fitted.ensemble, fitted.rule, memory, unseen, replace(card, mistakes=())
+        survey,
+        fitted.ensemble,
+        fitted.rule,
+        memory,
+        (earlier.unseen if earlier else Unseen()).after(whole),
+        card,
+        fitted.safeguards,
+        catalog_sizes(prepared, earlier),
+        settings.effort,
     )
-    return Training(
-        model, prepared, card, fitted.losses, time.perf_counter() - started, fitted.remarks
-    )
+    return Training(model, prepared, fitted, time.perf_counter() - started)

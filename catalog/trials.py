@@ -4,14 +4,13 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from ..backend.threads import in_parallel
 from ..data import CatalogError
 from ..data.splits import Part
 from ..data.store import Block
+from ..data.survey import Survey
 from .ensemble import Ensemble, Scorer
-from .fitting import MOST_HELD_OUT, answers_for, calibration_on, train_on
+from .fitting import FOLDS, MOST_HELD_OUT, calibration_on, train_on
 from .preparing import Prepared
 from .recipes import menu_for
 from .scoring import Answers
@@ -19,7 +18,6 @@ from .trees import Trees
 from .tuning import TUNING_SHARE, needs_tuning, tune, untuned
 from .workshop import Workshop
 
-FOLDS = 5
 _ENOUGH_FOR_ONE_SPLIT = 10_000
 
 
@@ -37,7 +35,7 @@ class Design:
     def of(cls, prepared: Prepared, workshop: Workshop) -> "Design":
         whole, survey = prepared.whole, prepared.survey
         tuning_seed, repeats = workshop.seed_for("tuning"), 1
-        has_many_products = len(np.unique(whole.sample.keys)) >= 1000 or whole.store.blocks > 1
+        has_many_products = whole.products >= 1000 or whole.store.blocks > 1
         if survey.time or (whole.rows >= _ENOUGH_FOR_ONE_SPLIT and has_many_products):
             seed = None if survey.time else workshop.seed_for("held out")
             test, rest = whole.split(min(0.25, MOST_HELD_OUT / whole.rows), seed)
@@ -81,24 +79,27 @@ def try_network(
     workshop: Workshop,
     advance: Callable[[], None],
 ) -> Trial:
-    menu, classes = menu_for(model, effort, prepared.survey.schema), len(prepared.survey.classes)
+    survey = prepared.survey
+    menu = menu_for(model, effort, survey.schema)
     started, training = time.perf_counter(), design.trainings[0].without(design.tuning)
     if needs_tuning(menu, training):
-        choice, tried = tune(f"{model}-try", menu, training, design.tuning, classes, workshop)
+        choice, tried = tune(f"{model}-try", menu, training, design.tuning, survey, workshop)
     else:
         choice = untuned(menu)
-        (tried,) = train_on({f"{model}-try": training}, choice, classes, workshop)
-    calibration = calibration_on(design.tuning, tried.ensemble, workshop)
+        (tried,) = train_on({f"{model}-try": training}, choice, survey, workshop)
+    calibration = calibration_on(
+        [survey.as_new(design.tuning.collect(MOST_HELD_OUT))], [tried.ensemble], workshop
+    )
     tuning_seconds = time.perf_counter() - started
     advance()
 
     def one_fold(index: int) -> Trial:
         started = time.perf_counter()
         (trained,) = train_on(
-            {f"{model}-{index}": design.trainings[index]}, choice, classes, workshop
+            {f"{model}-{index}": design.trainings[index]}, choice, survey, workshop
         )
         ensemble, seconds = trained.ensemble.calibrated(*calibration), time.perf_counter() - started
-        answers = answers_for(Scorer(ensemble, workshop.device), held[index])
+        answers = Scorer(ensemble, workshop.device).confident(held[index].records)
         advance()
         return Trial(
             [answers], seconds, ensemble.size_bytes, trained.losses, None if index else ensemble
@@ -109,11 +110,13 @@ def try_network(
     )
 
 
-def try_trees(design: Design, held: list[Block], seed: int, advance: Callable[[], None]) -> Trial:
+def try_trees(
+    survey: Survey, design: Design, held: list[Block], seed: int, advance: Callable[[], None]
+) -> Trial:
     folds = []
     for training, block in zip(design.trainings, held, strict=True):
         started = time.perf_counter()
-        trees = Trees(training.collect(500_000), seed)
+        trees = Trees(survey.as_new(training.collect(500_000)), seed)
         seconds = time.perf_counter() - started
         folds.append(Trial([trees.answers(block.records)], seconds, trees.size_bytes))
         advance()

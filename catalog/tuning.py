@@ -7,6 +7,7 @@ import numpy as np
 from ..data.features import MOST_TOKENS, Features
 from ..data.splits import Part
 from ..data.store import LocalStore
+from ..data.survey import Survey
 from .calibration import fit_votes
 from .course import Course
 from .ensemble import Ensemble, Scorer, Scores
@@ -37,11 +38,11 @@ class Candidate:
         return cls(Ensemble(features, tuple(result.member for result in results)), leader.losses)
 
 
-def course_for(part: Part, recipes: list[Recipe], classes: int) -> Course:
-    widest = max((*recipe.hidden, classes)[0] for recipe in recipes)
+def course_for(part: Part, recipes: list[Recipe], survey: Survey) -> Course:
+    widest = max((*recipe.hidden, len(survey.classes))[0] for recipe in recipes)
     limit = min(MOST_TOKENS, _TABLE_ENTRIES // widest)
     detail = max(recipe.detail for recipe in recipes)
-    return Course(part, Features.fit(part.broad_sample.records, detail, limit), classes)
+    return Course(part, Features.fit(part.broad_sample.records, detail, limit), survey)
 
 
 def jobs_for(name: str, course: Course, choice: Choice) -> list[Job]:
@@ -61,12 +62,12 @@ def untuned(menu: Menu) -> Choice:
 
 
 def tune(
-    name: str, menu: Menu, training: Part, judging: Part, classes: int, workshop: Workshop
+    name: str, menu: Menu, training: Part, judging: Part, survey: Survey, workshop: Workshop
 ) -> tuple[Choice, Candidate]:
     """Train each stage in turn, and keep the recipes that earn a vote on ``judging``."""
     training = Part(LocalStore([training.collect(_MOST_ROWS)]))
-    course = course_for(training, [recipe for stage in menu for recipe in stage], classes)
-    judged = judging.collect(min(_MOST_ROWS, SCORES_AT_ONCE // classes))
+    course = course_for(training, [recipe for stage in menu for recipe in stage], survey)
+    judged = survey.as_new(judging.collect(min(_MOST_ROWS, SCORES_AT_ONCE // course.classes)))
     encoded = course.features.transform(judged.records)
     results: list[Trained] = []
     scores: list[Scores] = []

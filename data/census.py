@@ -42,6 +42,11 @@ class Census:
     def unlabelled(self) -> int:
         return self.rows - self.unreadable - self.spellings.total()
 
+    @property
+    def sampled(self) -> float:
+        """The share of the labelled rows that is in the sample."""
+        return len(self.sample) / max(self.spellings.total(), 1)
+
     def remarks(self, classes: Classes) -> list[str]:
         remarks = [f"{self.unlabelled:,} of {self.rows:,} rows have no label, and are left out."]
         for name, others in classes.merges(self.spellings).items():

@@ -1,5 +1,6 @@
 """Records as a network's inputs: dense for numbers, sparse for everything else."""
 
+import math
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
@@ -21,6 +22,7 @@ MOST_TOKENS = 180_000
 _MOST_CROSSED = 12
 _LEAST_ROWS_A_VALUE = 4
 # Beside text, whose vectors have length 1, the other inputs are turned down.
+_MOST_BESIDE_TEXT = 6  # filled cells in a row; more are together no louder than this many
 _SIZES = {  # dense, codes, values, pairs
     False: (1.0, 1.0, 0.7, 0.5),
     True: (0.4, 0.6, 0.3, 0.2),
@@ -89,10 +91,14 @@ def _found_in_text(text: TextTokens) -> list[_Found]:
     return found
 
 
-def _found_in_columns(values: Hashes, pairs: NDArray[np.int64], least: int, size: float) -> _Found:
+def _found_in_columns(
+    values: Hashes, gaps: Hashes, pairs: NDArray[np.int64], least: int, size: float
+) -> _Found:
+    """``gaps`` is the values of a blank row. They get no token, or sparse columns would be loud."""
     index = HashIndex(cross(values, pairs).ravel())
     counts = np.bincount(index.numbers).astype(np.float64)
     kept = (counts >= least) & (counts < values.shape[1])  # one that is always there says nothing
+    kept &= ~np.isin(index.keys, cross(gaps, pairs))
     return _Found(index.keys[kept], counts[kept], np.full(kept.sum(), size))
 
 
@@ -122,8 +128,12 @@ class Features:
 
     @classmethod
     def fit(cls, sample: Records, detail: Detail, limit: int = MOST_TOKENS) -> "Features":
-        dense_size, *sizes = _SIZES[bool(sample.texts)]
         values, codes = exact_values(sample), len(sample.codes)
+        blank = np.full((len(sample.numbers), 1), np.nan), np.zeros((codes, 1), np.uint64)
+        gaps = exact_values(Records(*blank, []))
+        filled = np.count_nonzero(values != gaps) / len(sample) if sample.texts else 0
+        volume = math.sqrt(_MOST_BESIDE_TEXT / max(filled, _MOST_BESIDE_TEXT))
+        dense_size, *sizes = (size * volume for size in _SIZES[bool(sample.texts)])
         singles = [_singly(0, codes)[sample.codes.any(axis=1)], _singly(codes, len(values))]
         crossed: list[int] = []
         if detail >= Detail.PAIRS:
@@ -137,7 +147,7 @@ class Features:
         ]
         least = 1, max(_LEAST_ROWS_A_VALUE, len(sample) // 10_000), 2
         groups = [
-            [_found_in_columns(values, *options)]
+            [_found_in_columns(values, gaps, *options)]
             for options in zip(pairs, least, sizes, strict=True)
         ]
         in_text = [
@@ -187,6 +197,12 @@ class Features:
 
     def knows(self, hashes: Hashes) -> NDArray[np.bool_]:
         return self._index.find(hashes) >= 0
+
+    def rows_with(self, hashes: Hashes) -> NDArray[np.float32]:
+        """How many of the training rows had each token of text: the inverse of `_rarity`."""
+        places = self._index.find(hashes)
+        counts = 2 * np.exp(self.weights[-1] - self.weights.take(places)) - 1
+        return np.asarray(np.maximum(counts, 1) * (places >= 0), np.float32)
 
     def _text(self, text: TextTokens) -> tuple[SparseRows, tuple[SparseRows, SparseRows]]:
         """TF-IDF vectors of length 1: one of the words and pairs, and one of the pieces."""

@@ -13,8 +13,9 @@ from .dates import match_date
 from .names import name_key, name_words
 from .numbers import GAPS, TypedNumbers, read_numbers
 from .units import unit_in_name
+from .vectors import vector_width
 
-Kind = Literal["number", "category", "text", "date", "id"]
+Kind = Literal["number", "category", "text", "date", "vector", "id"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 _PROBE = 1000  # cells enough to tell what a column looks like
@@ -24,10 +25,8 @@ _PRODUCT = r"product|item|article|variant|listing|artikel|produit|producto|produ
 _TAXONOMY = re.compile(
     r"categor|kategor|taxonom|breadcrumb|department|\b(sub)?(class|type|group|dept|aisle|family)\b"
 )
-_TITLE = re.compile(
-    rf"(({_PRODUCT}|sku)?(display)?(title|name|titel|nom|nombre|nome))|.*title|{_PRODUCT}"
-)
-_PROSE = re.compile(r"\b(description|desc|tags|keywords|body|summary|text)\b")
+_TITLE = re.compile(rf"(({_PRODUCT}|sku)?(display)?(title|name|titel|nom|nombre|nome))|{_PRODUCT}")
+_PROSE = re.compile(r"\b(description|desc|tags|keywords|body|summary|text)\b|title$")
 _MEASUREMENT = re.compile(
     r"price|preis|pre[cç][io]|prix|cost|amount|sales|weight|gewicht|peso|poids|length|width|height|"
     r"depth|size|volume|area|capacity|power|volt|watt|quantity|qty|count|stock|rating|year|\bage\b"
@@ -124,6 +123,8 @@ def _kind_of_words(name: str, cells: list[str], variety: int, filled: int) -> Fi
 
 
 def infer_kind(column: "pd.Series[Any]") -> Finding:
+    if width := vector_width(column):
+        return Finding("vector", f"lists of {width:,} numbers")
     name, is_typed_number = str(column.name), column.dtype.kind in "iuf"
     if is_typed_number:
         present = column.dropna()

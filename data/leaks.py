@@ -1,7 +1,7 @@
-"""Columns that give the label away, and so would inflate a score."""
+"""Columns that restate the label, and so are never read."""
 
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,21 +12,14 @@ from ..backend.hashing import Hashes, combine
 from .cells import as_strings, code_hashes
 from .dates import read_dates
 from .kinds import Kind, names_a_measurement, names_a_taxonomy
-from .names import name_key
 from .numbers import GAPS, read_numbers
 
 AGREEMENT = 0.99
 _AGREEMENT_IF_NAMED = 0.95  # a column called "subcategory" needs less proof
-_SUSPICIOUS = 0.9
 _BRAND = re.compile(
     "brand|vendor|manufacturer|maker|supplier|seller|marke|marca|marque", re.IGNORECASE
 )
 _PLACEHOLDERS = [*GAPS, "other", "others", "unknown", "misc", "uncategorized", "tbd"]
-
-
-class Leak(NamedTuple):
-    reason: str
-    is_certain: bool = True
 
 
 def agreement(clues: NDArray[Any], answers: NDArray[Any]) -> float:
@@ -49,7 +42,7 @@ def agreement(clues: NDArray[Any], answers: NDArray[Any]) -> float:
 
 def _restatement(
     cells: "pd.Series[Any]", labels: NDArray[np.int64], products: Hashes, any_level: bool
-) -> Leak | None:
+) -> str | None:
     values = code_hashes(as_strings(cells))
     is_gap = np.isin(values, code_hashes(pa.array(_PLACEHOLDERS, pa.large_string())))
     if len(pd.unique(values[~is_gap])) < 2:  # then the placeholder is one of its two values
@@ -63,15 +56,9 @@ def _restatement(
     )
     enough = _AGREEMENT_IF_NAMED if names_a_taxonomy(str(cells.name)) else AGREEMENT
     if min(finer, coarser) >= enough:
-        return Leak("it restates the label")
+        return "it restates the label"
     if any_level and max(finer, coarser) >= enough:
-        return Leak(
-            f"it restates the label, at a {'finer' if finer > coarser else 'coarser'} level"
-        )
-    if any_level and finer >= _SUSPICIOUS and counted.sum() >= 50:
-        return Leak(
-            "it nearly gives the label away; if new products will lack it, ignore it", False
-        )
+        return f"it restates the label, at a {'finer' if finer > coarser else 'coarser'} level"
     return None
 
 
@@ -86,19 +73,15 @@ def _follows_entry_order(days: NDArray[np.float64], labels: NDArray[np.int64]) -
 
 def find_leak(
     cells: "pd.Series[Any]", kind: Kind, labels: NDArray[np.int64], products: Hashes
-) -> Leak | None:
-    """Each product counts once. Titles, brands and measurements are known before the class is."""
+) -> str | None:
+    """Why to leave a column out. Brands and measurements are known before the class is."""
     name = str(cells.name)
     if kind == "date":
         dates = read_dates(cells)
         in_turn = _follows_entry_order(dates.values(dates.proven_order()), labels)
-        return (
-            Leak("the classes were entered in turn, so it acts as a row number")
-            if in_turn
-            else None
-        )
+        return ("the classes were entered in turn, so it acts as a row number") if in_turn else None
     any_level = names_a_taxonomy(name) or not _BRAND.search(name)
-    if kind == "text" and name_key(name).removeprefix("product") in ("", "title", "name"):
+    if kind == "vector":
         return None
     if kind == "number":
         numbers = None if names_a_measurement(name) else read_numbers(cells)

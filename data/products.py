@@ -1,28 +1,19 @@
-"""Which rows are the same product, so that repeats stay on one side of every split."""
+"""The signatures of a row. Rows that share one are the same product, or variants of it."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from ..backend.hashing import Hashes, HashIndex, combine, split_words
-from .cells import Strings, as_strings, buffers, code_hashes, plain_text
-from .kinds import names_a_measurement, names_a_product_id, names_a_title
-from .names import name_key, name_words
+from ..backend.hashing import Hashes, combine
+from .cells import as_strings, code_hashes, plain_text
+from .misspellings import Misspellings
+from .names import name_key
 from .records import Records
-from .schema import Column
-
-
-def text_hashes(text: Strings) -> Hashes:
-    """Equal for texts with the same words, in any order; 0 where there are none."""
-    words = split_words(*buffers(text))
-    running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(words.hashes)])
-    return np.diff(running[words.offsets])
+from .similarity import WordWeights, text_hashes
 
 
 def feature_hashes(records: Records) -> Hashes:
@@ -33,144 +24,75 @@ def feature_hashes(records: Records) -> Hashes:
     return hashes
 
 
-def positions(keys: Hashes, seed: int) -> NDArray[np.float64]:
-    """A number from 0 to 1 for each key, which decides its side of a split."""
-    return (combine(keys, keys, seed) >> np.uint64(11)) / 2.0**53
-
-
-_OPTIONS = (
-    "xx?x?s|s|m|l|[2-5x]?x?xl|small|medium|large|black|white|red|blue|green|yellow|orange|purple|"
-    "pink|brown|gr[ae]y|navy|beige|silver|gold"
-)
-_VARIANT_PARTS = {
-    "ending": r"(\s[-–|/]\s[^-–|]{1,25}|\([^()]{1,25}\))\s*$",
-    "size and colour": rf"\b({_OPTIONS})\b",
-}
-_FAMILY = re.compile(r"\b(parent|style|model|master|description|body)\b")
-_MOST_VARIANTS = 12  # on average, for one product
+def value_hashes(cells: "pd.Series[Any]", is_text: bool = False) -> Hashes:
+    """Equal for equal cells, whatever their case; 0 for a gap."""
+    strings = as_strings(cells)
+    return text_hashes(plain_text(strings)) if is_text else code_hashes(strings)
 
 
 @dataclass(frozen=True)
 class ProductKey:
-    """A row's key is its identifier; if that is blank, its title; if that is too, its features."""
+    """The columns that tell which rows are one product. Each can join rows, and none parts them."""
 
-    identifier: str | None = None
     title: str | None = None
-    variant_part: str | None = None  # of the title, which does not count
+    words: WordWeights | None = None  # without them, only equal titles are joined
+    misspellings: Misspellings | None = None
+    features_identify: bool = True  # unlike a few columns in which rows coincide by chance
+    group: str | None = None
+    identifier: str | None = None
     own_identifier: str | None = None  # what ``identifier`` refers to, as a Parent does to a SKU
+    description: str | None = None
+    # Values that stand for "none", such as the link to a blank image.
+    placeholders: Hashes = field(default_factory=lambda: np.zeros(0, np.uint64))
+    variant_pattern: str | None = None  # what a model of format 1 cut from each title
 
     def __str__(self) -> str:
+        named = (self.group, self.identifier, self.description)
+        clauses = [f'the same "{name}"' for name in named if name]
+        alike = f'a near-identical "{self.title}"' if self.title else "identical features"
+        return " or ".join([alike] * bool(self.title or self.features_identify) + clauses)
+
+    def _of_titles(self, table: pd.DataFrame) -> list[Hashes]:
+        if self.title is None:
+            return [np.zeros(len(table), np.uint64)]
+        titles = plain_text(as_strings(table[self.title]))
+        found = [text_hashes(titles), *(self.words.cores(titles) if self.words else ())]
+        if self.misspellings:
+            found.append(self.misspellings.twins_of(found[0]))
+        if self.variant_pattern:
+            found.append(text_hashes(pc.replace_substring_regex(titles, self.variant_pattern, " ")))
+        return found
+
+    def _of_links(self, table: pd.DataFrame) -> list[Hashes]:
+        found = []
         if self.identifier:
-            return f'the same "{self.identifier}"'
-        apart = f", apart from its {self.variant_part}," if self.variant_part else ""
-        return f'the same words in "{self.title}"{apart}' if self.title else "identical features"
+            found.append(value_hashes(table[self.identifier]))
+            if self.own_identifier:
+                own = value_hashes(table[self.own_identifier])
+                found[0] = np.where(found[0], found[0], own)
+        if self.description:
+            found.append(value_hashes(table[self.description], is_text=True))
+        found = [np.where(np.isin(each, self.placeholders), np.uint64(0), each) for each in found]
+        if self.group:  # salted, since group 7 is not product 7
+            groups = value_hashes(table[self.group])
+            found.append(np.where(groups, combine(groups, groups, 1), groups))
+        return found
 
-    def named(self, table: pd.DataFrame) -> Hashes:
-        keys = np.zeros(len(table), np.uint64)
-        for name in filter(None, (self.identifier, self.own_identifier)):
-            keys = np.where(keys, keys, code_hashes(as_strings(table[name])))
-        if self.title and not keys.all():
-            text = plain_text(as_strings(table[self.title]))
-            if self.variant_part:
-                text = pc.replace_substring_regex(text, _VARIANT_PARTS[self.variant_part], " ")
-            keys = np.where(keys, keys, text_hashes(text))
-        return keys
-
-    def of(self, table: pd.DataFrame, records: Records) -> Hashes:
-        keys = self.named(table)
-        return keys if keys.all() else np.where(keys, keys, feature_hashes(records))
+    def signatures(self, table: pd.DataFrame, features: Callable[[], Hashes]) -> Hashes:
+        """(signatures, rows), with 0 for none. The first is of the title, or else the features."""
+        exact, *others = self._of_titles(table)
+        if not exact.all():
+            content = features()
+            if not self.features_identify:  # then a row is itself only in its own place
+                content = combine(content, table.index.to_numpy(np.uint64), 0)
+            exact = np.where(exact, exact, content)
+        return np.array([exact, *others, *self._of_links(table)])
 
     def within(self, names: Sequence[str]) -> "ProductKey":
         """For another file, which may spell the columns differently or lack some."""
         present = {name_key(name): name for name in names}
-        identifier, title, own = (
-            present.get(name_key(n)) if n else None
-            for n in (self.identifier, self.title, self.own_identifier)
-        )
-        return ProductKey(identifier, title, self.variant_part, own)
-
-
-def _count(keys: Hashes) -> int:
-    return len(pd.unique(keys[keys != 0])) + int((keys == 0).sum())
-
-
-def _one_label_each(keys: Hashes, labels: NDArray[Any]) -> bool:
-    """Rows of one product share a label; rows of one order or one customer do not."""
-    index, known = HashIndex(keys[keys != 0]), labels[keys != 0]
-    differing = np.count_nonzero(known != known[index.firsts][index.numbers])
-    by_chance = (1 - ((np.bincount(labels) / len(labels)) ** 2).sum()) * (
-        len(known) - len(index.keys)
-    )
-    return bool(differing <= 0.1 * by_chance)
-
-
-def with_identifier(
-    key: ProductKey, name: str, table: pd.DataFrame, columns: list[Column]
-) -> ProductKey:
-    values = ProductKey(name).named(table)
-    others = (
-        []
-        if values.all() or not values.any()
-        else [c.name for c in columns if c.kind == "id" and c.name != name]
-    )
-    referred = (
-        other
-        for other in others
-        if np.isin(values[values != 0], ProductKey(other).named(table)).mean() > 0.5
-    )
-    return replace(key, identifier=name, own_identifier=next(referred, None))
-
-
-def find_product_key(
-    table: pd.DataFrame, columns: list[Column], labels: NDArray[Any]
-) -> ProductKey:
-    rows = len(table)
-    texts = {
-        c.name: _count(ProductKey(title=c.name).named(table)) for c in columns if c.kind == "text"
-    }
-    # A text with a handful of values is no product's name.
-    titles = [name for name, count in texts.items() if count >= min(20, rows / 2)]
-    title = min(
-        titles, key=lambda name: (not names_a_title(name), -texts[name], name), default=None
-    )
-    identifiers = {}
-    for column in columns:
-        if column.kind == "id":
-            keys = ProductKey(column.name).named(table)
-            count = _count(keys)
-            if 5 <= count < rows and (
-                names_a_product_id(column.name) or _one_label_each(keys, labels)
-            ):
-                identifiers[column.name] = count
-    identifier = min(identifiers, key=lambda name: (identifiers[name], name), default=None)
-    # An identifier that hardly repeats would part more repeats than it joins.
-    if identifier is None or (title and texts[title] < 0.95 * identifiers[identifier]):
-        return ProductKey(title=title)
-    return with_identifier(ProductKey(title=title), identifier, table, columns)
-
-
-def with_variants(
-    key: ProductKey, table: pd.DataFrame, columns: list[Column], labels: NDArray[Any]
-) -> ProductKey:
-    """A wider key, if one gathers the rows into small families that each share a label."""
-    if key.title is None or len(table) < 100:
-        return key
-    candidates = [ProductKey(title=key.title, variant_part=part) for part in _VARIANT_PARTS]
-    for column in columns:
-        if (
-            column.used
-            and column.name != key.title
-            and _FAMILY.search(" ".join(name_words(column.name)))
-        ):
-            if column.kind == "text":
-                candidates.append(ProductKey(title=column.name))
-            elif not names_a_measurement(column.name):
-                candidates.append(with_identifier(key, column.name, table, columns))
-    fewest = 0.7 * (products := _count(key.named(table)))
-    for candidate in candidates:
-        keys = candidate.named(table)
-        if max(products / _MOST_VARIANTS, 20) <= _count(keys) < fewest and _one_label_each(
-            keys, labels
-        ):
-            key, fewest = candidate, _count(keys)
-    return key
+        roles = "title", "group", "identifier", "own_identifier", "description"
+        spelt: dict[str, Any] = {
+            role: present.get(name_key(name)) for role in roles if (name := getattr(self, role))
+        }
+        return replace(self, **spelt)

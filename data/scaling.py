@@ -13,6 +13,7 @@ BINS = 32
 _ALL_BINS = 1024  # shared among the columns of a wide table
 _BIN_SIZE = 0.5
 _SOFT_LIMIT = 3.0
+_MOST_FLAGS = 64
 
 
 @fuse
@@ -33,15 +34,17 @@ def _edges(values: NDArray[Any], bins: int) -> NDArray[Any]:
 
 @dataclass(frozen=True)
 class Scaling:
-    """The features are the scaled numbers, a flag for each column with gaps, then the bins."""
+    """The features are the scaled numbers, a flag for each gap, then the bins."""
 
     median: NDArray[np.float64]  # (columns,)
     spread: NDArray[np.float64]
-    has_gaps: NDArray[np.bool_]
+    has_gaps: NDArray[np.bool_]  # or may have
     bin_column: NDArray[np.int64]  # (bins,), ascending
     bin_start: NDArray[np.float32]
     bin_slope: NDArray[np.float32]
     bin_centre: NDArray[np.float32]
+    # Flags are centred on it, and a gap has no bin, so that a sparse column is mostly zeros.
+    gap_share: NDArray[np.float32] | None  # (columns,); None in a model of format 1
 
     @classmethod
     def fit(cls, numbers: NDArray[np.float64], with_bins: bool = True) -> Self:
@@ -58,12 +61,14 @@ class Scaling:
             scaled = np.clip((values - median[column]) / spread[column], -1e15, 1e15)
             edges = _edges(scaled, bins) if bins > 1 else scaled[:1]
             middles = np.searchsorted(scaled, (edges[:-1] + edges[1:]) / 2)
-            for start, width, below in zip(edges, np.diff(edges), middles, strict=False):
-                found.append((column, start, 1 / width, 1 - below / len(values)))
+            for edge, width, below in zip(edges, np.diff(edges), middles, strict=False):
+                found.append((column, edge, 1 / width, 1 - below / len(values)))
         owner, *ramps = np.array(found, np.float32).reshape(-1, 4).T.copy()
-        return cls(
-            median, spread, np.isnan(numbers).sum(axis=1) > 0, owner.astype(np.int64), *ramps
-        )
+        start, slope, centre = ramps
+        gap_share = np.isnan(numbers).mean(axis=1).astype(np.float32)
+        # Training blanks cells at random. Only in a wide table is one too slight to need a flag.
+        flagged = (gap_share > 0) | (len(numbers) <= _MOST_FLAGS)
+        return cls(median, spread, flagged, owner.astype(np.int64), start, slope, centre, gap_share)
 
     @property
     def plain_width(self) -> int:
@@ -89,11 +94,14 @@ class Scaling:
         scaled = np.where(gaps, 0, (numbers.T - self.median) / self.spread)
         scaled = np.ascontiguousarray(scaled.clip(-1e15, 1e15), np.float32)
         plain = size * scaled / np.sqrt(1 + (scaled / _SOFT_LIMIT) ** 2)
-        plain = np.hstack([plain, np.float32(size) * gaps[:, self.has_gaps]])
+        flags = gaps if self.gap_share is None else gaps - self.gap_share
+        plain = np.hstack([plain, np.float32(size) * flags[:, self.has_gaps]])
         if not with_bins:
             return np.asarray(plain, np.float32)
         copies, *ramps = self._bins_after_plain
         features = scaled.repeat(copies, axis=1)
         ramp(features, *ramps, size * _BIN_SIZE)
+        if self.gap_share is not None and len(rows := np.flatnonzero(gaps.any(axis=1))):
+            features[rows] *= ~gaps[rows].repeat(copies, axis=1)
         features[:, : self.plain_width] = plain
         return features

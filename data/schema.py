@@ -9,19 +9,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ..backend.hashing import Hashes
-from .cells import as_strings, code_hashes, plain_text
+from .cells import as_strings, buffers, code_hashes, plain_text
 from .conventions import Conventions
 from .dates import TypedDates, read_dates
 from .errors import CatalogError
-from .kinds import Kind, names_a_title
+from .kinds import Kind
 from .names import name_key, quoted
 from .numbers import TypedNumbers, read_numbers
 from .records import Records
 from .spellings import as_written, written_unit
 from .units import Unit, unit_in_name
+from .vectors import read_vectors, vector_width
 
 Read = NDArray[np.float64] | TypedNumbers | TypedDates
 CODES_OF_KIND = {"category": 1, "number": 1, "date": 2}  # a value; a unit; a month and a weekday
@@ -38,6 +40,8 @@ class Column:
     low: float | None = None
     high: float | None = None
     is_leak: bool = False  # or nearly one, if it is used
+    is_suspect: bool = False  # used, but never counted on: new products may lack it
+    width: int = 1  # of a vector
 
     def remark(self) -> str:
         return f'"{self.name}" is {"used, but" if self.used else "left out:"} {self.reason}.'
@@ -137,10 +141,15 @@ def read_values(
 @dataclass(frozen=True)
 class Schema:
     columns: tuple[Column, ...]
+    title: str | None = None  # the text that names a product, if it is used
 
     @classmethod
     def measure(
-        cls, columns: list[Column], table: pd.DataFrame, conventions: Conventions
+        cls,
+        columns: list[Column],
+        table: pd.DataFrame,
+        conventions: Conventions,
+        title: str | None = None,
     ) -> "Schema":
         """Record how the table writes its numbers and dates, and their ranges."""
         kinds = {column.name: column.kind for column in columns if column.used}
@@ -163,8 +172,14 @@ class Schema:
                     column = replace(
                         column, low=float(np.nanmin(values)), high=float(np.nanmax(values))
                     )
+            elif column.used and column.kind == "vector":
+                column = replace(column, width=vector_width(cells[column.name]))
+                if not column.width:
+                    raise CatalogError(
+                        f'"{column.name}" does not hold lists of equally many numbers.'
+                    )
             measured.append(column)
-        return cls(tuple(measured))
+        return cls(tuple(measured), title if title in kinds else None)
 
     @cached_property
     def used(self) -> list[Column]:
@@ -177,46 +192,111 @@ class Schema:
     def code_owners(self) -> list[Column]:
         return [column for column in self.used for _ in range(CODES_OF_KIND.get(column.kind, 0))]
 
+    def number_owners(self) -> list[Column]:
+        return [c for c in self.of_kind("number", "date", "vector") for _ in range(c.width)]
+
+    @cached_property
+    def _places(self) -> list[NDArray[np.int64]]:
+        """For each of a record's numbers, codes and texts, its column's place among those used."""
+        place = {column.name: index for index, column in enumerate(self.used)}
+        owners = self.number_owners(), self.code_owners(), self.of_kind("text")
+        return [np.array([place[column.name] for column in each], np.int64) for each in owners]
+
+    @cached_property
+    def suspects(self) -> NDArray[np.bool_]:
+        return np.array([column.is_suspect for column in self.used], np.bool_)
+
+    @cached_property
+    def _firsts(self) -> dict[str, tuple[int, int]]:
+        """Whether each column starts among a record's numbers, codes or texts, and where."""
+        firsts: dict[str, tuple[int, int]] = {}
+        for part, places in enumerate(self._places):
+            for index, place in enumerate(places):
+                firsts.setdefault(self.used[place].name, (part, index))
+        return firsts
+
+    def index_of(self, name: str) -> int:
+        """Where a column starts among the records' numbers, or else codes, or else texts."""
+        return self._firsts[name][1]
+
+    def cells_in(self, records: Records, column: Column) -> Any:
+        part, index = self._firsts[column.name]
+        return (records.numbers, records.codes, records.texts)[part][index]
+
+    def gaps(self, records: Records) -> NDArray[np.bool_]:
+        """(columns in use, rows): where a cell is blank."""
+        gaps = np.empty((len(self.used), len(records)), np.bool_)
+        for blank, column in zip(gaps, self.used, strict=True):
+            cells = self.cells_in(records, column)
+            if column.kind == "text":
+                blank[:] = np.diff(buffers(pc.utf8_trim_whitespace(cells))[0]) == 0
+            else:
+                blank[:] = cells == 0 if column.kind == "category" else np.isnan(cells)
+        return gaps
+
+    def blanked(self, records: Records, cells: NDArray[np.bool_]) -> Records:
+        """``cells`` is (columns in use, rows), or (columns in use,) for every row."""
+        if not cells.any():
+            return records
+        cells = np.broadcast_to(cells.reshape(len(self.used), -1), (len(self.used), len(records)))
+        numbers, codes, texts = (cells[places] for places in self._places)
+        empty = pa.scalar("", pa.large_string())
+        return Records(
+            np.where(numbers, np.nan, records.numbers),
+            np.where(codes, np.uint64(0), records.codes),
+            [
+                pc.if_else(blank, empty, text) if blank.any() else text
+                for blank, text in zip(texts, records.texts, strict=True)
+            ],
+        )
+
+    def without_suspects(self, records: Records) -> Records:
+        return self.blanked(records, self.suspects)
+
     def describe(self, records: Records, row: int) -> str:
         """Enough of a row to recognise the product."""
-        texts = [" ".join(text[row].as_py().split()) for text in records.texts]
-        texts = [
-            text
-            for _, text in sorted(
-                zip(self.of_kind("text"), texts, strict=True),
-                key=lambda pair: not names_a_title(pair[0].name),
-            )
-        ]
-        numbers = zip(self.of_kind("number", "date"), records.numbers[:, row], strict=True)
+        texts = [records.texts[self.index_of(self.title)]] if self.title else records.texts[:1]
+        words = [" ".join(text[row].as_py().split()) for text in texts]
+        numbers = zip(self.number_owners(), records.numbers[:, row], strict=True)
         amounts = [f"{c.name} {x:g}" for c, x in numbers if c.kind == "number" and np.isfinite(x)]
-        return unicodedata.normalize("NFC", ", ".join(filter(None, texts[:1] + amounts)))[:120]
+        return unicodedata.normalize("NFC", ", ".join(filter(None, words + amounts)))[:120]
 
     def cells(self, table: pd.DataFrame) -> dict[str, "pd.Series[Any]"]:
+        """A suspect may be absent, and is then blank."""
         present = {name_key(name): name for name in reversed(table.columns.tolist())}
-        if missing := [column.name for column in self.used if name_key(column.name) not in present]:
+        absent = [column for column in self.used if name_key(column.name) not in present]
+        if missing := [column.name for column in absent if not column.is_suspect]:
             listed, found = quoted(missing), quoted(table.columns.tolist())
             raise CatalogError(
                 f"The model needs the column(s) {listed}, but the columns here are {found}. Add or "
                 "rename them."
             )
-        return {column.name: table[present[name_key(column.name)]] for column in self.used}
+        return {
+            column.name: pd.Series("", table.index, "str", column.name)
+            if column in absent
+            else table[present[name_key(column.name)]]
+            for column in self.used
+        }
 
     def named_as(self, table: pd.DataFrame) -> "Schema":
-        """The columns in use, spelt as ``table`` spells them."""
-        cells = self.cells(table)
-        return Schema(
-            tuple(replace(column, name=str(cells[column.name].name)) for column in self.used)
-        )
+        """The same columns in the same order, spelt as ``table`` spells those that it has."""
+        self.cells(table)  # refuses a table that lacks one
+        spelt = {name_key(name): str(name) for name in table.columns}
+        columns = (replace(c, name=spelt.get(name_key(c.name), c.name)) for c in self.columns)
+        return Schema(tuple(columns), self.title and spelt[name_key(self.title)])
 
     def records(self, table: pd.DataFrame, conventions: Conventions) -> Records:
         cells = self.cells(table)
         reads = read_values({column.name: column.kind for column in self.used}, cells, conventions)
-        numbers, codes, texts = [], [], []
+        numbers: list[NDArray[np.float64]] = []
+        codes, texts = [], []
         for column in self.used:
             if column.kind == "text":
                 texts.append(plain_text(as_strings(as_written(cells[column.name]))))
             elif column.kind == "category":
                 codes.append(code_hashes(as_strings(as_written(cells[column.name]))))
+            elif column.kind == "vector":
+                numbers.extend(read_vectors(cells[column.name], column.width))
             else:
                 numbers.append(column.values(cells[column.name], reads[column.name], conventions))
                 codes.extend(column.clues(reads[column.name], numbers[-1]))

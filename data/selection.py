@@ -2,22 +2,27 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, reduce
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..backend.hashing import combine, hash_strings
+from ..backend.hashing import Hashes, combine, hash_strings
 from .cells import as_strings, buffers
 from .conventions import Conventions
 from .errors import CatalogError
+from .families import family_keys
 from .kinds import KINDS, Kind, infer_kind
 from .leaks import find_leak
 from .names import find_column, name_key
-from .products import ProductKey, find_product_key, with_identifier, with_variants
+from .product_keys import find_product_key, find_title, rows_coincide
+from .products import ProductKey
 from .schema import Column, Schema
+from .screening import screen
 
+_SCREENED_ROWS, _SCREENED_A_CLASS = 6000, 10
 _OWN_OUTPUT = ("predicted", "confidence", "needsreview")
 
 
@@ -60,26 +65,15 @@ def chosen_kinds(names: list[str], types: Mapping[str, str] | None) -> dict[str,
     return chosen
 
 
-def _cell_hashes(cells: "pd.Series[Any]") -> NDArray[np.uint64]:
-    if cells.dtype.kind == "f":
-        return cells.to_numpy(np.float64, na_value=np.nan, copy=True).view(np.uint64)
-    return hash_strings(*buffers(as_strings(cells)))
-
-
 def _is_own_output(name: str, names: Sequence[str]) -> bool:
     was_predicted = set(_OWN_OUTPUT) <= set(map(name_key, names))
     return was_predicted and name_key(name).startswith(
-        (*_OWN_OUTPUT, "suggestion", "safelevel", "explanation")
+        (*_OWN_OUTPUT, "reviewreason", "suggestion", "safelevel", "explanation")
     )
 
 
-def select_columns(
-    table: pd.DataFrame,
-    labels: NDArray[np.int64] | None,
-    choices: Choices,
-    conventions: Conventions,
-) -> tuple[Schema, ProductKey]:
-    """Type a sample of labelled rows, and leave out the columns that would mislead."""
+def typed_columns(table: pd.DataFrame, choices: Choices) -> list[Column]:
+    """Each column's kind, and whether it may be used whatever the labels are."""
     names = list(table.columns)
     ignored = {find_column(names, name, "--ignore") for name in choices.ignore}
     forced = {find_column(names, name, "--use") for name in choices.use}
@@ -98,27 +92,71 @@ def select_columns(
         elif _is_own_output(name, names):
             reason, used = "it is an earlier prediction", False
         columns.append(Column(name, kind, used, reason))
-    if labels is None or not len(table):
-        return Schema.measure(columns, table, conventions), ProductKey(group)
-    key = find_product_key(table, columns, labels)
-    named = key.named(table)
-    products, features = named, [column.name for column in columns if column.used]
-    if not named.all():
-        for name in features:
-            products = combine(products, _cell_hashes(table[name]), 0)
-        products = np.where(named, named, products)
+    return columns
+
+
+def _cell_hashes(cells: "pd.Series[Any]") -> NDArray[np.uint64]:
+    if cells.dtype.kind in "iuf":
+        return cells.to_numpy(np.float64, na_value=np.nan, copy=True).view(np.uint64)
+    return hash_strings(*buffers(as_strings(cells)))
+
+
+class _Cells:
+    """Hashes of the cells as they are written, which stand in for the features of a sample."""
+
+    def __init__(self, table: pd.DataFrame, labels: NDArray[np.int64]) -> None:
+        self.table, self.labels = table, labels
+        self._hashes = cache(self._hash)
+
+    def _hash(self, name: str) -> Hashes:
+        return _cell_hashes(self.table[name])
+
+    def _of(self, columns: Sequence[Column]) -> list[Hashes]:
+        return [self._hashes(c.name) for c in columns if c.used and c.kind != "vector"]
+
+    def checked(self, key: ProductKey, columns: Sequence[Column]) -> ProductKey:
+        if key.title or any(column.used and column.kind == "vector" for column in columns):
+            return key
+        return replace(key, features_identify=not rows_coincide(self._of(columns), self.labels))
+
+    def families(self, key: ProductKey, columns: Sequence[Column]) -> Hashes:
+        def features() -> Hashes:
+            each = self._of(columns) or [np.arange(len(self.table), dtype=np.uint64)]
+            return reduce(lambda left, right: combine(left, right, 0), each, each[0])
+
+        return family_keys(key.signatures(self.table, features))
+
+
+def select_columns(
+    table: pd.DataFrame,
+    labels: NDArray[np.int64],
+    choices: Choices,
+    conventions: Conventions,
+    sampled: float,
+) -> tuple[Schema, ProductKey]:
+    """Leave out the columns that would mislead. ``table`` is a ``sampled`` share of the rows."""
+    columns, names = typed_columns(table, choices), list(table.columns)
+    forced = {find_column(names, name, "--use") for name in choices.use}
+    title = find_title(table, [column for column in columns if column.used]) or find_title(
+        table, columns
+    )
+    key = find_product_key(table, labels, columns, title, sampled)
+    if key.title and [column.name for column in columns if column.used] == [title]:
+        return Schema(tuple(columns), title), replace(key, group=choices.resolve("group", names))
+    cells = _Cells(table, labels)
+    products = cells.families(cells.checked(key, columns), columns)
     for index, column in enumerate(columns):
         if (
             column.used
-            and column.name not in forced
+            and column.name not in (title, *forced)
             and (leak := find_leak(table[column.name], column.kind, labels, products))
         ):
-            columns[index] = replace(
-                column, used=not leak.is_certain, reason=leak.reason, is_leak=True
-            )
-    key = (
-        with_identifier(key, group, table, columns)
-        if group
-        else with_variants(key, table, columns, labels)
+            columns[index] = replace(column, used=False, reason=leak, is_leak=True)
+    schema = Schema.measure(columns, table, conventions, title)
+    # One row of each product, in an order that owes nothing to the file's.
+    most = max(_SCREENED_ROWS, _SCREENED_A_CLASS * int(labels.max()))
+    rows = np.unique(combine(products, products, 0), return_index=True)[1][:most]
+    schema = screen(schema, schema.records(table.iloc[rows], conventions), labels[rows], forced)
+    return schema, replace(
+        cells.checked(key, schema.columns), group=choices.resolve("group", names)
     )
-    return Schema.measure(columns, table, conventions), key

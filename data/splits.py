@@ -1,4 +1,4 @@
-"""Parts of a catalog. A row's side of a split is a hash of its product key and the seed."""
+"""Parts of a catalog. A row's side of a split is a hash of its family's key and the seed."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -9,12 +9,17 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from ..backend.hashing import Hashes, HashIndex, combine
 from ..backend.threads import in_order
 from . import limits
-from .products import positions
 from .store import Block, Filter, Store
 
 _FEW_ROWS = 20
+
+
+def positions(keys: Hashes, seed: int) -> NDArray[np.float64]:
+    """A number from 0 to 1 for each key, which decides its side of a split."""
+    return (combine(keys, keys, seed) >> np.uint64(11)) / 2.0**53
 
 
 class Condition(Protocol):
@@ -31,7 +36,7 @@ class Cut:
 
     def place(self, block: Block) -> NDArray[np.float64]:
         if self.seed is None:
-            return np.nan_to_num(-block.times, nan=1e300)  # an undated row counts as old
+            return -block.times
         return positions(block.keys, self.seed)
 
     def keeps(self, block: Block) -> NDArray[np.bool_]:
@@ -96,6 +101,11 @@ class Part:
     def rows(self) -> int:
         """Exact for one block, and an estimate for more."""
         return len(self.sample) * self.store.blocks
+
+    @cached_property
+    def products(self) -> int:
+        """How many families the sample has."""
+        return len(HashIndex(self.sample.keys).keys)
 
     def block(self, index: int) -> Block:
         return self.sample if index == 0 else self.store.read(index, self.filter)

@@ -3,9 +3,10 @@
 import tempfile
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from io import BufferedRandom
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from io import SEEK_END, BufferedRandom
 from itertools import accumulate
 from typing import IO, Any
 
@@ -25,18 +26,19 @@ _BYTES_AT_ONCE = 2**26
 class Block:
     records: Records
     labels: NDArray[np.int64]
-    keys: Hashes  # equal for repeats of one product
+    keys: Hashes  # equal within a family of near-identical products
     times: NDArray[np.float64]
     places: NDArray[np.int64]  # see `Chunk.places`
+    signatures: Hashes  # (signatures, rows); see `ProductKey`
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def _arrays(self) -> list[NDArray[Any]]:
-        return [self.labels, self.keys, self.times, self.places]
+        return [self.labels, self.keys, self.times, self.places, self.signatures]
 
     def take(self, rows: NDArray[Any]) -> "Block":
-        return Block(self.records.take(rows), *(array[rows] for array in self._arrays()))
+        return Block(self.records.take(rows), *(array.take(rows, -1) for array in self._arrays()))
 
     def thinned(self, limit: int) -> "Block":
         """No more than ``limit`` rows, evenly spaced."""
@@ -48,12 +50,19 @@ class Block:
     def join(parts: Sequence["Block"]) -> "Block":
         if len(parts) == 1:
             return parts[0]
-        arrays = map(np.concatenate, zip(*(part._arrays() for part in parts), strict=True))
+        arrays = map(np.hstack, zip(*(part._arrays() for part in parts), strict=True))
         return Block(Records.join([part.records for part in parts]), *arrays)
 
     def to_arrow(self) -> Any:
         records = self.records
-        arrays = [*self._arrays(), *records.numbers, *records.codes, *records.texts]
+        *vectors, signatures = self._arrays()
+        arrays = [
+            *vectors,
+            *signatures.view(np.int64),
+            *records.numbers,
+            *records.codes,
+            *records.texts,
+        ]
         return pa.record_batch(arrays, names=list(map(str, range(len(arrays)))))
 
     @staticmethod
@@ -61,14 +70,23 @@ class Block:
         columns = table.combine_chunks().to_batches()[0].columns
         numbers: Any
         codes: Any
-        numbers, codes = (
+        signatures: Any
+        numbers, codes, signatures = (
             np.array([c.to_numpy() for c in columns[4:] if c.type == kind], dtype).reshape(
                 -1, len(table)
             )
-            for kind, dtype in ((pa.float64(), np.float64), (pa.uint64(), np.uint64))
+            for kind, dtype in (
+                (pa.float64(), np.float64),
+                (pa.uint64(), np.uint64),
+                (pa.int64(), np.int64),
+            )
         )
         records = Records(numbers, codes, [c for c in columns if c.type == pa.large_string()])
-        return Block(records, *(column.to_numpy().copy() for column in columns[:4]))
+        labels, keys, times, places = (column.to_numpy().copy() for column in columns[:4])
+        return Block(records, labels, keys, times, places, signatures.view(np.uint64))
+
+    def relabelled(self, keys: Hashes, times: NDArray[np.float64]) -> "Block":
+        return replace(self, keys=keys, times=times)
 
 
 Filter = Callable[[Block], Block]
@@ -91,6 +109,21 @@ class Store(ABC):
     @abstractmethod
     def read[Result](self, index: int, keep: Callable[[Block], Result]) -> Result: ...
 
+    @abstractmethod
+    def relabel(self, index: int, keys: Hashes, times: NDArray[np.float64]) -> None:
+        """Replace a block's keys and times."""
+
+
+@contextmanager
+def scratch_space() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OutputError(
+            f"The rows could not be shuffled in {tempfile.gettempdir()}: {error.strerror}. "
+            "Free some space there, or set TMPDIR to another folder."
+        ) from error
+
 
 class LocalStore(Store):
     def __init__(self, chunks: Iterable[Block], blocks: int = 1) -> None:
@@ -101,15 +134,11 @@ class LocalStore(Store):
             return
         self._pieces: list[list[tuple[int, int]]] = [[] for _ in range(blocks)]
         self._lock = threading.Lock()
-        try:
+        self._relabelled: dict[int, tuple[int, int]] = {}
+        with scratch_space():
             # The file has no name, so not even a killed process leaves it behind.
             self._file = tempfile.TemporaryFile()  # noqa: SIM115
             self._scatter(chunks, self._file)
-        except OSError as error:
-            raise OutputError(
-                f"The rows could not be shuffled in {tempfile.gettempdir()}: {error.strerror}. "
-                "Free some space there, or set TMPDIR to another folder."
-            ) from error
 
     def _hands(self, chunk: Block) -> list[Any]:
         """The chunk's rows for each block, as Arrow messages."""
@@ -150,7 +179,21 @@ class LocalStore(Store):
             for start, size in pieces:
                 self._file.seek(start)
                 rest = rest[self._file.readinto(rest[:size]) :]
-        return keep(Block.from_arrow(pa.ipc.open_stream(stream).read_all()))
+            start, size = self._relabelled.get(index, (0, 0))
+            self._file.seek(start)
+            later = np.empty((2, size // 16), np.uint64)
+            self._file.readinto(later.reshape(-1).data)
+        block = Block.from_arrow(pa.ipc.open_stream(stream).read_all())
+        return keep(block.relabelled(later[0], later[1].view(np.float64)) if size else block)
+
+    def relabel(self, index: int, keys: Hashes, times: NDArray[np.float64]) -> None:
+        if self._file is None:
+            self._only = self._only.relabelled(keys, times)
+            return
+        with self._lock:
+            start = self._file.seek(0, SEEK_END)
+            self._relabelled[index] = start, self._file.write(keys.tobytes() + times.tobytes())
+            self._file.flush()
 
     def __del__(self) -> None:
         if self._file is not None:

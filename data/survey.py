@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from .conventions import Conventions
 from .errors import CatalogError
 from .kinds import Kind, infer_kind
 from .labels import Classes
-from .products import ProductKey
+from .products import ProductKey, feature_hashes
 from .records import Records
 from .schema import Column, Schema
 from .selection import Choices, select_columns
@@ -49,19 +49,22 @@ class Survey:
     ) -> "Survey":
         classes, table = Classes.of(census.spellings), census.sample
         labels, features = classes.encode(table[target]), table.drop(columns=target)
-        schema, key = select_columns(features, labels, choices, conventions)
+        schema, key = select_columns(features, labels, choices, conventions, census.sampled)
         return cls(target, classes, schema, key, time_column(features, choices, conventions))
 
     def _times(self, table: pd.DataFrame, conventions: Conventions) -> NDArray[np.float64]:
         if self.time is None:
             return np.zeros(len(table))
-        return self.time.parse(table[self.time.name], conventions)
+        times = self.time.parse(table[self.time.name], conventions)
+        return np.nan_to_num(times, nan=-1e300)  # an undated row counts as old
 
     @property
     def split_rule(self) -> str:
-        if self.time:
-            return f'The latest rows by "{self.time.name}" are held out.'
-        return f"Rows with {self.key} stay on one side of every split."
+        rule = f"Rows with {self.key} stay on one side of every split."
+        if not str(self.key):
+            rule = "Each row counts as a product."
+        latest = self.time and f' The products that came last by "{self.time.name}" are held out.'
+        return rule + (latest or "")
 
     def block(self, chunk: Chunk, conventions: Conventions) -> Unkeyed:
         """The chunk's labelled rows. Chunks teach the conventions, so they must come in order."""
@@ -70,7 +73,16 @@ class Survey:
         if labels.min(initial=0) < 0:
             table, places, labels = table[labels >= 0], places[labels >= 0], labels[labels >= 0]
         records, times = self.schema.records(table, conventions), self._times(table, conventions)
-        return lambda: Block(records, labels, self.key.of(table, records), times, places)
+
+        def signed() -> Block:
+            signatures = self.key.signatures(table, lambda: feature_hashes(records))
+            return Block(records, labels, signatures[0], times, places, signatures)
+
+        return signed
+
+    def as_new(self, block: Block) -> Block:
+        """As these products would be before they were labelled: without the suspects."""
+        return replace(block, records=self.schema.without_suspects(block.records))
 
     def describer(self, records: Records, places: NDArray[np.int64]) -> Callable[[int], str]:
         return lambda row: f"row {places[row] % ROWS_A_PART}: {self.schema.describe(records, row)}"
@@ -86,8 +98,8 @@ class Survey:
             .fillna(0)
             .mean()
             for column in self.schema.of_kind("text")
+            if column.name in sample
         )
-        row_bytes = (
-            30 * text_bytes + 20 * len(self.schema.used) + min(300 * len(self.schema.used), 5000)
-        )
+        width = sum(column.width for column in self.schema.used)
+        row_bytes = 30 * text_bytes + 20 * width + min(300 * width, 5000)
         return math.ceil(rows / min(SAMPLE_ROWS, max(BLOCK_BYTES / row_bytes, 1000)))

@@ -12,6 +12,9 @@ def run(
         str | None,
         Option(metavar="COLUMN", help="The label column; by default, the one trained on."),
     ] = None,
+    include_seen: Annotated[
+        bool, Option("--include-seen", help="Also score the products that it was trained on.")
+    ] = False,
     report: options.Report = None,
     cluster: options.Cluster = None,
     encoding: options.Encoding = None,
@@ -23,7 +26,7 @@ def run(
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Score a model on a labelled file."""
+    """Score a model on the products of a labelled file that it has not seen."""
     from ..catalog.evaluating import evaluate_file
     from ..catalog.findings import evaluation_findings
     from ..catalog.predicting import source_for
@@ -40,14 +43,19 @@ def run(
     source = source_for(file, ReadOptions(encoding, header, sheet, decimal, date_order), survey)
     target = target_in(source, target or survey.target)
     with reading(source, cluster) as source, progress_bar() as progress:
-        evaluation = evaluate_file(labeller, source, target, progress)
+        evaluation = evaluate_file(labeller, source, target, include_seen, progress)
         profile = profile_under(survey, source, target) if report else None
     findings = evaluation_findings(evaluation, labeller, profile)
     remark(evaluation.remarks)
     write_page(findings, report, f"SmartCart: {model.name} on {file.name}")
     if as_json:
-        (result,) = findings.models.values()
+        result, card = next(iter(findings.models.values()), None), evaluation.scorecard
+        counts = {
+            "rows": card.rows if card else 0,
+            "products": card.products if card else 0,
+            "set_aside": evaluation.seen,
+        }
         review = {"coverage": evaluation.coverage, "precision": evaluation.precision}
-        show_json({"rows": result.scorecard.rows} | model_json(result) | review)
+        show_json(counts | model_json(result) | review)
     else:
         show_findings(findings)

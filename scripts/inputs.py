@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..data import CatalogError
 from ..data.chunks import ReadOptions
-from ..data.names import find_column
+from ..data.names import find_column, name_key
 from ..data.selection import Choices
 from ..data.source import Source, naming
 from .terminal import remark
@@ -51,6 +51,12 @@ def labeller_from(path: Path, backend: str, cluster: str | None) -> "Labeller":
 def labelled_source(path: Path, target: str, options: ReadOptions) -> tuple[Source, str]:
     source = Source(path, replace(options, expected=[target]))
     return source, target_in(source, target)
+
+
+def inherited_target(source: Source, earlier: str) -> str:
+    """The earlier model's label column, unless the file has only the default one."""
+    names = set(map(name_key, source.columns))
+    return "category" if name_key(earlier) not in names and "category" in names else earlier
 
 
 def target_in(source: Source, target: str) -> str:

@@ -49,7 +49,7 @@ Types = Annotated[
     Option(
         "--type",
         metavar="COLUMN=KIND",
-        help="Set a kind: number, category, text, date or id. Repeatable.",
+        help="Set a kind: number, category, text, date, vector or id. Repeatable.",
     ),
 ]
 Group = Annotated[

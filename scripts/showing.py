@@ -12,25 +12,23 @@ from .terminal import remark, say, show
 
 if TYPE_CHECKING:
     from ..catalog.demos import Demo
+    from ..catalog.training import Training
 
 
-def model_json(model: ModelResult) -> dict[str, Any]:
-    card = model.scorecard
-    return {
-        "accuracy": card.accuracy,
-        "macro_f1": card.macro_f1,
-        "interval": card.interval,
-        "roc_auc": card.roc_auc,
-        "calibration_error": card.calibration_error,
-        "level_accuracies": card.level_accuracies,
-        "fit_seconds": model.fit_seconds,
-        "size_bytes": model.size_bytes,
+def model_json(model: ModelResult | None) -> dict[str, Any]:
+    """Every value is null where there is no score."""
+    scores = "accuracy", "macro_f1", "interval", "roc_auc", "calibration_error", "level_accuracies"
+    return {name: model and getattr(model.scorecard, name) for name in scores} | {
+        name: model and getattr(model, name) for name in ("fit_seconds", "size_bytes")
     }
 
 
 def profile_json(profile: Profile) -> dict[str, Any]:
     columns = [
-        {name: getattr(column, name) for name in ("name", "kind", "used", "reason", "missing")}
+        {
+            name: getattr(column, name)
+            for name in ("name", "kind", "used", "suspect", "reason", "missing")
+        }
         | ({"min": column.low, "max": column.high} if column.kind == "number" else {})
         for column in profile.columns
     ]
@@ -43,6 +41,20 @@ def profile_json(profile: Profile) -> dict[str, Any]:
         "merged_labels": profile.merges,
         "columns": columns,
         "split": profile.split,
+    }
+
+
+def training_json(training: "Training", findings: Findings) -> dict[str, Any]:
+    rule, card = training.model.rule, training.fitted.scorecard
+    return model_json(next(iter(findings.models.values()), None)) | {
+        "accuracy_with_suspects": training.fitted.accuracy_with_suspects,
+        "precision": rule.precision,
+        "threshold": rule.threshold if rule.is_reachable else None,
+        "coverage": rule.coverage if card or not rule.is_reachable else None,
+        "held_out_rows": card.rows if card else 0,
+        "held_out_products": card.products if card else 0,
+        "model": training.model.kind,
+        **profile_json(training.prepared.profile),
     }
 
 
@@ -130,7 +142,7 @@ def remark_on(profile: Profile) -> None:
 
 
 def show_findings(findings: Findings) -> None:
-    say(findings.method)
+    say(*filter(None, [findings.method]))
     for table in tables.models_table, tables.confusions_table, tables.importances_table:
         show(table(findings))
     say(findings.headline, style="bold")

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -17,9 +18,21 @@ class ModelName(StrEnum):
 def run(
     file: options.File,
     out: Annotated[Path, Option(metavar="MODEL", help="Where to save the model.")],
-    target: options.Target = "category",
-    model: Annotated[ModelName, Option(help="The kind of model.")] = ModelName.mlp,
-    effort: options.Effort = options.EffortName.balanced,
+    target: Annotated[
+        str | None,
+        Option(
+            metavar="COLUMN",
+            help="The label column: its name, or its position from 1.",
+            show_default="category",
+        ),
+    ] = None,
+    model: Annotated[
+        ModelName | None, Option(help="The kind of model.", show_default="mlp")
+    ] = None,
+    effort: Annotated[
+        options.EffortName | None,
+        Option(help="How much time to trade for accuracy.", show_default="balanced"),
+    ] = None,
     precision: Annotated[
         float | None,
         Option(
@@ -27,7 +40,8 @@ def run(
         ),
     ] = None,
     earlier: Annotated[
-        Path | None, Option("--from", metavar="MODEL", help="Add to what this model knows.")
+        Path | None,
+        Option("--from", metavar="MODEL", help="Add to what this model knows, with its settings."),
     ] = None,
     resume: Annotated[bool, Option("--resume", help="Carry on from the last checkpoint.")] = False,
     checkpoint_every: Annotated[
@@ -56,49 +70,47 @@ def run(
     from ..catalog.cluster import ClusterWorkshop
     from ..catalog.findings import training_findings
     from ..catalog.model_file import load_catalog_model
-    from ..catalog.settings import Settings
+    from ..catalog.predicting import source_for
     from ..catalog.training import train
     from ..catalog.workshop import Workshop
     from ..data.atomic import check_outputs
     from ..data.chunks import ReadOptions
-    from .inputs import choices_from, labelled_source, reading
-    from .showing import model_json, profile_json, remark_on, show_findings, write_page
+    from .inputs import choices_from, inherited_target, labelled_source, reading, target_in
+    from .showing import remark_on, show_findings, training_json, write_page
     from .terminal import progress_bar, remark, say, show_json
 
-    choices = choices_from(ignore, use, types, group, time)
-    settings = Settings(model.value, effort.value, precision, choices, device.value, seed)
+    choices = vars(choices_from(ignore, use, types, group, time))
+    given = {"model": model and model.value, "effort": effort and effort.value, **choices}
     # On a cluster it is the workers that need the device.
-    here = select_device("cpu" if cluster else settings.backend)
+    here = select_device("cpu" if cluster else device.value)
     check_outputs([out, report], [file, earlier])
-    start = load_catalog_model(earlier, "cpu").trained_ if earlier else None
-    source, target = labelled_source(
-        file, target, ReadOptions(encoding, header, sheet, decimal, date_order)
+    classifier = load_catalog_model(earlier, "cpu") if earlier else CatalogClassifier()
+    start, known = (classifier.trained_, classifier.classes_.tolist()) if earlier else (None, [])
+    classifier.set_params(**{name: value for name, value in given.items() if value})
+    classifier.set_params(
+        **{} if precision is None else {"precision": precision}, random_state=seed
     )
+    settings = replace(classifier.settings(), backend=device.value)
+    how = ReadOptions(encoding, header, sheet, decimal, date_order)
+    if start:
+        source = source_for(file, how, start.survey)
+        target = target_in(source, target or inherited_target(source, start.survey.target))
+    else:
+        source, target = labelled_source(file, target or "category", how)
     checkpoints = Checkpoints(out.with_name(f"{out.name}.checkpoints"), resume, checkpoint_every)
     with reading(source, cluster) as source, progress_bar() as progress:
         shop = here, seed, progress, checkpoints
         workshop = ClusterWorkshop(*shop, backend=settings.backend) if cluster else Workshop(*shop)
         training = train(source, target, settings, workshop, start)
-        classifier = (
-            CatalogClassifier.from_settings(settings)
-            .set_params(backend="cpu")
-            .adopt(training.model)
-        )
+        classifier.adopt(training.model, known)
         findings = training_findings(training, classifier.labeller(), with_regions=bool(report))
     save(classifier, out)
     checkpoints.clear()
     remark_on(training.prepared.profile)
-    remark(training.remarks)
+    remark(training.fitted.remarks)
     write_page(findings, report, f"SmartCart, trained on {file.name}")
     if as_json:
-        rule, (result,) = training.model.rule, findings.models.values()
-        review = {
-            "precision": rule.precision,
-            "threshold": rule.threshold if rule.is_reachable else None,
-            "coverage": rule.coverage,
-        }
-        held_out = {"held_out_rows": result.scorecard.rows, "model": result.name, "out": str(out)}
-        show_json(model_json(result) | review | held_out | profile_json(training.prepared.profile))
+        show_json(training_json(training, findings) | {"out": str(out)})
     else:
         show_findings(findings)
         say(f"Saved {out}.")

@@ -62,7 +62,11 @@ def test_probabilities_labels_and_confidence_agree(classifier, new_products):
     np.testing.assert_allclose(
         labelled["suggestion_2_confidence"], np.sort(probabilities)[:, -2], atol=1e-4
     )
-    assert labelled["needs_review"].equals(labelled["confidence"] < 0.5)
+    assert labelled["needs_review"].equals(labelled["review_reason"] != "")
+    unsure = labelled["confidence"] < 0.5
+    assert labelled["needs_review"][unsure].all()
+    assert not (labelled["review_reason"][~unsure] == "low confidence").any()
+    assert labelled["needs_review"][~unsure].mean() < 0.04
     assert abs(labelled["confidence"].mean() - accuracy(classifier, new_products)) < 0.04
 
 
@@ -88,7 +92,7 @@ def test_looking_words_up_once_gives_the_inputs_that_training_saw(classifier, ne
 def test_one_seed_gives_one_catalog_network_on_every_backend(xp, products):
     prepared = Prepared.read(TableSource(products[:200]), "category", Choices())
     part = prepared.whole
-    course = Course(part, Features.fit(part.sample.records, Detail.VALUES), 6)
+    course = Course(part, Features.fit(part.sample.records, Detail.VALUES), prepared.survey)
     recipe = replace(
         menu_for("mlp", "balanced", prepared.survey.schema)[0][0], hidden=(8,), steps=20
     )

@@ -15,12 +15,12 @@ from smartcart.data import make_catalog, read_catalog
 
 def test_the_main_job_gives_the_same_model_as_python(shell, classifier, new_products):
     trained = shell.json("train shop.csv --out new.smartcart")
-    scored = shell.json("evaluate new.smartcart new.csv")
+    scored = shell.json("evaluate new.smartcart new.csv --include-seen")
     shell.ok("predict new.smartcart new.csv --out labelled.csv")
-    labelled = pd.read_csv("labelled.csv")
+    labelled = pd.read_csv("labelled.csv", keep_default_na=False)
     assert trained["accuracy"] == classifier.accuracy_
-    assert labelled.iloc[:, :-3].equals(new_products)
-    assert labelled.iloc[:, -3:].equals(classifier.label(new_products))
+    assert labelled.iloc[:, :-4].equals(new_products)
+    assert labelled.iloc[:, -4:].equals(classifier.label(new_products))
     assert (scored["rows"], scored["accuracy"]) == (
         3000,
         (labelled["predicted"] == labelled["category"]).mean(),
@@ -63,7 +63,7 @@ def test_files_without_a_header(shell, products, new_products):
     products.iloc[:, ::-1].to_csv("in.csv", index=False, header=False)
     new_products.iloc[:, -2::-1].to_csv("bare.csv", index=False, header=False)
     shell.ok("train in.csv --target 1 --out model --effort fast")
-    assert shell.json("evaluate model in.csv")["rows"] == 1500
+    assert shell.json("evaluate model in.csv --include-seen")["rows"] == 1500
     shell.ok("predict model bare.csv --out out.csv")
     assert (pd.read_csv("out.csv")["predicted"] == new_products["category"]).mean() > 0.8
 
@@ -104,7 +104,9 @@ def test_paths_are_scored_and_offered_by_level(shell):
     assert found["level_accuracies"][0] > found["level_accuracies"][1] == found["accuracy"]
     shell.ok("predict model in.csv --out out.csv")
     labelled = pd.read_csv("out.csv")
-    assert set(labelled["safe_level"][labelled["needs_review"]]) == {"A", "B"}
+    is_unsure = labelled["review_reason"] == "low confidence"
+    assert set(labelled["safe_level"][is_unsure]) == {"A", "B"}
+    assert labelled["safe_level"][labelled["needs_review"] & ~is_unsure].isna().all()
     assert (labelled["safe_level"] == labelled["predicted"])[~labelled["needs_review"]].all()
 
 
@@ -116,9 +118,11 @@ def test_an_unreachable_precision_sends_everything_to_review(shell):
 
 
 def test_train_from_an_earlier_model(shell):
-    before = shell.json("evaluate shop.smartcart shop.csv")["accuracy"]
+    before = shell.json("evaluate shop.smartcart shop.csv --include-seen")["accuracy"]
     shell.ok("train new.csv --from shop.smartcart --out later.smartcart")
-    assert shell.json("evaluate later.smartcart shop.csv")["accuracy"] > before - 0.06
+    assert (
+        shell.json("evaluate later.smartcart shop.csv --include-seen")["accuracy"] > before - 0.06
+    )
 
 
 def test_audit_ranks_swapped_labels_first(shell):

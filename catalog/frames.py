@@ -1,0 +1,68 @@
+"""What Python callers pass, as pandas tables; and classes in the callers' own types."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..data import CatalogError
+from ..data.cells import cell_text
+from ..data.labels import Classes
+from ..data.names import distinct_names
+
+
+def as_table(X: Any) -> pd.DataFrame:
+    if isinstance(X, pd.DataFrame):
+        return X
+    known = nw.from_native(X, pass_through=True)  # Polars, Arrow and the like
+    if isinstance(known, nw.DataFrame | nw.LazyFrame):
+        return (known.collect() if isinstance(known, nw.LazyFrame) else known).to_pandas()
+    if nw.dependencies.is_polars_series(X):
+        X = X.to_pandas()
+    table = pd.DataFrame(X).infer_objects()
+    return (
+        table
+        if isinstance(X, pd.Series | dict) or table.columns.dtype != int
+        else table.rename(columns=lambda _: "")
+    )
+
+
+def named_table(X: Any) -> pd.DataFrame:
+    table = as_table(X)
+    names = distinct_names(table.columns)
+    return table if names == table.columns.tolist() else table.set_axis(names, axis=1)
+
+
+def as_labels(y: Any) -> "pd.Series[Any]":
+    if isinstance(y, pd.Series):
+        return y
+    return pd.Series(np.ravel(np.array(y, object))).infer_objects()
+
+
+def labelled_table(table: pd.DataFrame, y: Any) -> tuple[pd.DataFrame, str]:
+    """The table with the labels as one more column, and that column's name."""
+    labels = as_labels(y)
+    if len(labels) != len(table):
+        raise CatalogError(f"X has {len(table):,} rows, but y has {len(labels):,}.")
+    target = distinct_names([*table.columns, "category" if labels.name is None else labels.name])[
+        -1
+    ]
+    return table.assign(**{target: labels.array}), target
+
+
+def typed_classes(classes: Classes, examples: Iterable[Any]) -> NDArray[Any]:
+    """The classes in `np.unique`'s order, as numbers if ``examples`` of them are."""
+    typed = np.array(classes.names, dtype=object)
+    for example in examples:
+        number = classes.number_of(cell_text(example))
+        if number >= 0 and not isinstance(example, str):
+            typed[number] = example
+    is_text = np.array([isinstance(each, str) for each in typed])
+    if is_text.any() and not is_text.all():  # a file has added classes to a model from Python
+        numbers = pd.to_numeric(pd.Series(classes.names), errors="coerce")
+        is_exact = tuple(map(cell_text, numbers)) == classes.names
+        typed = np.array(numbers if is_exact else classes.names, dtype=object)
+    return np.sort(pd.Series(typed, dtype=object).infer_objects().to_numpy())

@@ -1,0 +1,74 @@
+"""Numbers that may be in another unit than they were in training."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..data.schema import Schema
+from .memory import Memory
+
+_TAIL = 0.001
+_LEAST_FACTOR = 1.08  # a metre over a yard
+_LEAST_ROWS = 10
+
+
+def _sizes(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A unit scales these, and leaves zeros as they are."""
+    return np.where(numbers == 0, np.nan, np.abs(numbers))
+
+
+def _direction(ratios: NDArray[np.float64], remembered: int) -> int:
+    """1 or -1 if a sign test puts the ratios' median clearly above or below 1; otherwise 0."""
+    ratios = ratios[~np.isnan(ratios)]
+    if len(ratios) < _LEAST_ROWS:
+        return 0
+    enough = 0.5 + 1.4 * math.sqrt(1 / len(ratios) + 1 / max(remembered, 1))  # 2.8 standard errors
+    above, below = (ratios > 1).mean() > enough, (ratios < 1).mean() > enough
+    is_far = abs(math.log(np.median(ratios))) > math.log(_LEAST_FACTOR)
+    return (int(above) - int(below)) * is_far
+
+
+class NumberRanges:
+    """The sizes of each column's numbers, in the rows that a model remembers."""
+
+    def __init__(self, memory: Memory, schema: Schema) -> None:
+        owners = enumerate(schema.number_owners())
+        self.indices = [at for at, c in owners if c.kind == "number" and not c.is_suspect]
+        self._sizes, self._labels = _sizes(memory.numbers[self.indices]), memory.labels
+        known = (sizes[~np.isnan(sizes)] for sizes in self._sizes)
+        quantiles = [
+            np.quantile(k, [_TAIL, 0.5, 1 - _TAIL]) if len(k) else [np.nan] * 3 for k in known
+        ]
+        low, self._medians, high = np.array(quantiles, np.float64).reshape(-1, 3).T
+        slack = np.sqrt(high / low).clip(_LEAST_FACTOR, 2)
+        self._low, self._high = (low / slack)[:, None], (high * slack)[:, None]
+
+    @cached_property
+    def _class_medians(self) -> pd.DataFrame:
+        return pd.DataFrame(self._sizes.T).groupby(self._labels).median()
+
+    def far_out(self, numbers: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """(`indices`, rows): the cells that lie well beyond all but the rarest."""
+        sizes = _sizes(numbers[self.indices])
+        return np.asarray((sizes < self._low) | (sizes > self._high))
+
+    def rescaled(
+        self, numbers: NDArray[np.float64], classes_without: Callable[[int], NDArray[Any]]
+    ) -> list[int]:
+        """The places in `indices` of the columns that are too large or too small in this batch.
+
+        A batch of televisions is heavy in any unit, so each number is also set against those of
+        its class. ``classes_without`` predicts that from the other columns, or gives -1.
+        """
+        found = []
+        for place, sizes in enumerate(_sizes(numbers[self.indices])):
+            remembered = int(np.isfinite(self._sizes[place]).sum())
+            if overall := _direction(sizes / self._medians[place], remembered):
+                usual = self._class_medians[place].reindex(classes_without(place)).to_numpy()
+                found += [place] * (_direction(sizes / usual, remembered) == overall)
+        return found

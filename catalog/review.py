@@ -1,0 +1,171 @@
+"""Which answers go to a person, and why."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..data.features import Features
+from ..data.records import Records
+from ..data.schema import Schema
+from .calibration import ReviewRule
+from .ensemble import Scorer
+from .memory import Memory
+from .novelty import familiar_codes
+from .number_ranges import NumberRanges
+from .scoring import Answers
+
+IMPORTANT = 0.03  # the accuracy that is lost without a column
+RARE_SHARE = 0.1  # of a catalog's own titles that count as rare
+_FOREIGN_BATCH = 0.55  # the share of rare titles, before sampling error
+_PROBE = 3000
+UNSURE, UNTESTED = "low confidence", "the model has not been shown to reach the precision"
+
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Safeguards:
+    """What held-out products showed of the cases in which a confidence does not hold."""
+
+    # The least familiarity of a title; that below which it is rare; and the median.
+    familiarity: tuple[float, float, float]
+    # The rest have an item for each column in use.
+    usually_filled: Flags
+    losses: NDArray[np.float64]  # of accuracy, when it is blank
+    thresholds: NDArray[np.float64]  # of confidence, when it is blank
+
+    def lacks_too_much(self, gaps: Flags, precision: float | None) -> Flags:
+        """A precision was tested with one blank column at a time."""
+        missed = gaps & self.usually_filled[:, None]
+        most = 1 if precision else max(self.usually_filled.sum() / 2, 1)
+        return np.asarray((self.losses @ missed >= IMPORTANT) | (missed.sum(axis=0) > most))
+
+    def unmet(self, gaps: Flags, confidence: NDArray[Any]) -> Flags:
+        """(columns, rows): the gaps that ask for more confidence than their row has."""
+        return np.asarray(gaps & (confidence < self.thresholds[:, None]))
+
+
+def new_values(records: Records, schema: Schema, features: Features) -> Flags:
+    """(columns, rows): categories that training never met, which a model reads as blanks."""
+    new = np.zeros((len(schema.used), len(records)), np.bool_)
+    if schema.of_kind("category"):
+        unknown = (records.codes != 0) & ~familiar_codes(records, features)
+        for place, column in enumerate(schema.used):
+            if column.kind == "category":
+                new[place] = unknown[schema.index_of(column.name)]
+    return new
+
+
+class Assessed(NamedTuple):
+    answers: Answers
+    familiarity: NDArray[np.float32]
+
+    @classmethod
+    def join(cls, parts: Sequence["Assessed"]) -> "Assessed":
+        answers, scores = zip(*parts, strict=True)
+        return cls(Answers.join(answers), np.concatenate(scores))
+
+
+class _Reasons:
+    """The first reason that is given for a row stands."""
+
+    def __init__(self, rows: int, schema: Schema) -> None:
+        self.texts, self._is_open = np.full(rows, "", object), np.ones(rows, np.bool_)
+        self._names = [column.name for column in schema.used]
+
+    def give(self, rows: Flags, text: str) -> None:
+        self.texts[rows & self._is_open] = text
+        self._is_open &= ~rows
+
+    def blame(self, cells: Flags, template: str, order: NDArray[Any]) -> None:
+        for place in order[cells.any(axis=1)[order]]:
+            self.give(cells[place], template.format(f'"{self._names[place]}"'))
+
+
+class Reviewer:
+    def __init__(
+        self,
+        scorer: Scorer,
+        schema: Schema,
+        rule: ReviewRule,
+        safeguards: Safeguards | None,
+        memory: Memory,
+    ) -> None:
+        self.scorer, self.schema, self.rule, self.safeguards = scorer, schema, rule, safeguards
+        self._ranges = NumberRanges(memory, schema)
+        place = {column.name: index for index, column in enumerate(schema.used)}
+        owners = schema.number_owners()
+        self._places = np.array([place[owners[at].name] for at in self._ranges.indices], np.int64)
+
+    def _odd_numbers(self, records: Records, answers: Answers) -> tuple[Flags, Flags]:
+        """(columns, rows): the cells that are far out, and those of a rescaled column."""
+        far, rescaled = np.zeros((2, len(self.schema.used), len(records)), np.bool_)
+        far[self._places] = self._ranges.far_out(records.numbers)
+        rows = np.arange(0, len(records), len(records) // _PROBE + 1)
+
+        def classes_without(place: int) -> NDArray[np.int64]:
+            blank = self.schema.suspects | (np.arange(len(far)) == self._places[place])
+            classes, sure = self.scorer.confident(self.schema.blanked(records.take(rows), blank))
+            agrees = classes == answers.classes[rows]
+            # The column confirms the other columns' answers, unless it is so far off that it can't.
+            return np.where(agrees | (agrees.mean() < 0.8 * sure.mean()), classes, -1)
+
+        rescaled[self._places[self._ranges.rescaled(records.numbers[:, rows], classes_without)]] = (
+            True
+        )
+        return far, rescaled
+
+    def _confidence_without(self, cells: Flags, records: Records, answers: Answers) -> NDArray[Any]:
+        """An answer is only as sure as it would be with its doubtful cells blank."""
+        confidence, rows = answers.confidence.astype(np.float64), np.flatnonzero(cells.any(axis=0))
+        if len(rows):
+            second = self.scorer.confident(self.schema.blanked(records.take(rows), cells[:, rows]))
+            agreed = second.confidence * (second.classes == answers.classes[rows])
+            confidence[rows] = np.minimum(confidence[rows], agreed)
+        return confidence
+
+    def _flag_titles(
+        self, reasons: _Reasons, scores: NDArray[Any], bars: tuple[float, ...]
+    ) -> None:
+        least, rare, median = bars
+        reasons.give(scores < least, f'"{self.schema.title}" is unlike those in training')
+        titled = scores[~np.isnan(scores)]
+        if len(titled) and (titled < rare).mean() > _FOREIGN_BATCH + 1 / len(titled) ** 0.5:
+            reasons.give(scores < median, "most of these products are unlike those in training")
+
+    def _flag_doubts(
+        self, reasons: _Reasons, records: Records, assessed: Assessed, guards: Safeguards
+    ) -> None:
+        schema, answers, gaps = self.schema, assessed.answers, self.schema.gaps(records)
+        far, rescaled = (cells & ~gaps for cells in self._odd_numbers(records, answers))
+        suspect, odd = ~gaps & schema.suspects[:, None], far | rescaled
+        new = new_values(records, schema, self.scorer.ensemble.features) & ~suspect
+        confidence = self._confidence_without(odd | suspect, records, answers)
+        too_low, order = confidence < self.rule.threshold, np.argsort(-guards.losses, kind="stable")
+        lacking = guards.lacks_too_much(gaps | odd, self.rule.precision)
+        at_fault = (lacking & guards.usually_filled[:, None]) | (
+            guards.unmet(gaps | odd | new, confidence) & ~too_low
+        )
+        was_sure = too_low & (answers.confidence >= np.float64(self.rule.threshold))
+        for cells, template in (
+            (far & (at_fault | was_sure), "{} is far outside its usual range; check its unit"),
+            (rescaled & (at_fault | was_sure), "{} seems to be in another unit than in training"),
+            (gaps & at_fault, "{} is blank"),
+        ):
+            reasons.blame(cells, template, order)
+        self._flag_titles(reasons, assessed.familiarity, guards.familiarity)
+        reasons.blame(new & at_fault, "{} has a value that was not in training", order)
+        reasons.blame(suspect & was_sure, "the answer rests on {}, which may give it away", order)
+
+    def reasons(self, records: Records, assessed: Assessed) -> NDArray[Any]:
+        """For each row, why it needs review, or an empty string."""
+        reasons, confidence = _Reasons(len(records), self.schema), assessed.answers.confidence
+        reasons.give(confidence == 0, "nothing in this row is familiar")
+        if self.safeguards:
+            self._flag_doubts(reasons, records, assessed, self.safeguards)
+        too_low = confidence < np.float64(self.rule.threshold)
+        reasons.give(too_low, UNSURE if self.rule.is_reachable else UNTESTED)
+        return reasons.texts

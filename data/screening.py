@@ -1,0 +1,164 @@
+"""What each column says of the label by itself: nearly everything, or nothing."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..backend.hashing import Hashes, HashIndex, split_words, word_contexts
+from ..backend.sparse_building import first_in_row
+from .cells import Strings, buffers
+from .records import Records
+from .schema import Column, Schema
+
+# Accuracy beyond chance. Where there is no title, some column is expected to say a lot.
+_GIVES_AWAY, _GIVES_AWAY_WITHOUT_TITLE = 0.9, 0.98
+_LEAST_ROWS = 30
+_MOST_WORDS = 300_000
+_EVIDENCE, _EVIDENCE_IN_PAIRS = 2.5, 5.0  # standard errors
+_HARMLESS = 4  # useless columns; more would drown a good one
+_MOST_PAIRED = 1000
+USELESS = "it says nothing about the label"
+
+Numbers = NDArray[Any]
+
+
+class _Tokens:
+    """The tokens in one column of some rows, counted by class."""
+
+    def __init__(self, rows: Numbers, tokens: Numbers, labels: Numbers) -> None:
+        self.rows, self.tokens, self.labels = rows, tokens, labels
+        classes = int(labels.max()) + 1
+        self._pair, pairs = pd.factorize(tokens.astype(np.int64) * classes + labels[rows])
+        self._pair_rows, self._pair_token = np.bincount(self._pair), pairs // classes
+        self._token_rows = np.bincount(tokens)
+
+    @classmethod
+    def of_values(cls, values: Numbers, labels: Numbers) -> "_Tokens":
+        return cls(np.arange(len(values)), pd.factorize(values, use_na_sentinel=False)[0], labels)
+
+    @classmethod
+    def of_text(cls, text: Strings, labels: Numbers) -> "_Tokens":
+        words = split_words(*buffers(text))
+        rows = max(int(np.searchsorted(words.offsets[1:], _MOST_WORDS)), min(len(text), 500))
+        offsets, hashes = word_contexts(words.offsets[: rows + 1], words.hashes)
+        index = HashIndex(hashes)
+        once = first_in_row(offsets, index.numbers, len(index.keys)) > 0
+        return cls(
+            np.arange(rows).repeat(np.diff(offsets))[once], index.numbers[once], labels[:rows]
+        )
+
+    def evidence(self) -> float:
+        """By how many standard errors rows with a token in common share a label too often."""
+        shares = np.bincount(self.labels) / len(self.labels)
+        chance, rows = shares @ shares, self._token_rows
+        agreeing = np.bincount(
+            self._pair_token, self._pair_rows * (self._pair_rows - 1.0), len(rows)
+        )
+        commonness = np.bincount(self.tokens, shares[self.labels[self.rows]], len(rows))
+        excess = (agreeing - (rows - 1) * (2 * commonness - rows * chance)) / np.maximum(rows, 1)
+        variance = (chance + chance**2 - 2 * (shares**3).sum()) * 2 * (1 - 1 / rows[rows > 0]).sum()
+        return float(excess.sum() / max(float(variance), 1e-9) ** 0.5)
+
+    def right_alone(self) -> NDArray[np.bool_]:
+        """Predict each row from the others, by its most reliable token (Rivest, 1987)."""
+        size, counts = len(self._token_rows), self._pair_rows
+        first, second = np.zeros((2, size), np.int64)
+        np.maximum.at(first, self._pair_token, counts)
+        leads = counts == first[self._pair_token]
+        leads &= np.bincount(self._pair_token, leads, size)[self._pair_token] == 1
+        np.maximum.at(second, self._pair_token[~leads], counts[~leads])
+        own = counts[self._pair] - 1
+        rival = np.where(leads[self._pair], second[self.tokens], first[self.tokens])
+        reliability = np.maximum(own, rival) / (self._token_rows[self.tokens] + 1)
+        best = np.zeros((2, len(self.labels)))
+        np.maximum.at(best, ((own > rival).astype(np.int64), self.rows), reliability)
+        return np.asarray(best[1] > best[0])
+
+
+def _beyond_chance(right: NDArray[np.bool_], labels: Numbers, guesses: int = 1) -> float:
+    """A class's only product cannot be predicted from the others, so it does not count."""
+    counted = np.bincount(labels)[labels] > 1
+    if counted.sum() < _LEAST_ROWS:
+        return 0.0
+    shares = np.bincount(labels[counted]) / counted.sum()
+    chance = max(float(shares.max()), float(shares @ (1 - (1 - shares) ** guesses)))
+    if (1 - chance) * counted.sum() < 10:
+        return 0.0  # a few exceptions to one common answer are too little to go on
+    return float((right[counted].mean() - chance) / (1 - chance))
+
+
+def _measure_number(values: Numbers, labels: Numbers) -> tuple[float, float]:
+    order = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
+    edges = values[order[:: len(order) // 8 + 1]]
+    bins = np.where(np.isnan(values), -1, np.searchsorted(edges, values, "right"))
+    evidence = max(_Tokens.of_values(each, labels).evidence() for each in (bins, values))
+    same = np.diff(labels[order]) == 0
+    like_a_neighbour = np.append(same, False) | np.append(False, same)
+    return evidence, _beyond_chance(like_a_neighbour[: len(order)], labels[order], guesses=2)
+
+
+def _measure(cells: Any, filled: NDArray[np.bool_], labels: Numbers) -> tuple[float, float]:
+    """A column's evidence of bearing on the label, and its accuracy alone where it is filled."""
+    if isinstance(cells, np.ndarray) and cells.dtype.kind == "f":
+        return _measure_number(cells, labels)
+    evidence = _Tokens.of_values(filled, labels).evidence()
+    if not filled.any():
+        return evidence, 0.0
+    read = _Tokens.of_values if isinstance(cells, np.ndarray) else _Tokens.of_text
+    tokens = read(cells.take(np.flatnonzero(filled)), labels[filled])
+    return max(evidence, tokens.evidence()), _beyond_chance(tokens.right_alone(), tokens.labels)
+
+
+def _matter_in_pairs(columns: list[Numbers | Hashes], labels: Numbers) -> NDArray[np.bool_]:
+    """Whether each column's correlation with some other differs from class to class."""
+    ranks = pd.DataFrame(dict(enumerate(columns))).rank()
+    scaled = ((ranks - ranks.mean()) / ranks.std()).fillna(0).to_numpy(np.float32)
+    found = np.zeros(len(columns), np.bool_)
+    for label in np.argsort(-np.bincount(labels))[:8]:
+        centred = ((labels == label) - (labels == label).mean()).astype(np.float32)
+        excess = abs(scaled.T * centred @ scaled)
+        found |= (excess > _EVIDENCE_IN_PAIRS * np.linalg.norm(centred)).any(axis=1)
+    return found
+
+
+def screen(schema: Schema, records: Records, labels: Numbers, exempt: set[str]) -> Schema:
+    """Mark the suspects and leave out the useless columns. ``records`` has a row a product."""
+    gaps, cells, measures = schema.gaps(records), {}, {}
+    for column, blank in zip(schema.used, gaps, strict=True):
+        if column.name != schema.title and column.kind != "vector":
+            cells[column.name] = schema.cells_in(records, column)
+            measures[column.name] = _measure(cells[column.name], ~blank, labels)
+    bar = _GIVES_AWAY if schema.title else _GIVES_AWAY_WITHOUT_TITLE
+    suspects = {name for name, (_, alone) in measures.items() if alone >= bar} - exempt
+    useless = {name for name, (evidence, _) in measures.items() if evidence < _EVIDENCE} - exempt
+    useless -= suspects
+    if len(useless) > _HARMLESS and not schema.title:
+        dense = [
+            column.name
+            for column, blank in zip(schema.used, gaps, strict=True)
+            if column.name in cells and blank.mean() < 0.5
+        ]
+        if len(dense) > _MOST_PAIRED:
+            useless -= set(dense)
+        elif useless & set(dense):
+            matters = _matter_in_pairs([cells[name] for name in dense], labels)
+            useless -= {name for name, does in zip(dense, matters, strict=True) if does}
+    # Something must be left to predict from.
+    if len(useless) <= _HARMLESS or len(useless | suspects) == len(schema.used):
+        useless = set()
+    if len(suspects) == len(schema.used):
+        suspects = set()
+
+    def judged(column: Column) -> Column:
+        if column.name in suspects:
+            reason = (
+                "it all but gives the label away, so the score and the review rule assume that "
+                "new products lack it. If they will have it, name it with --use"
+            )
+            return replace(column, reason=reason, is_leak=True, is_suspect=True)
+        return replace(column, used=False, reason=USELESS) if column.name in useless else column
+
+    return replace(schema, columns=tuple(map(judged, schema.columns)))
