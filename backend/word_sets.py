@@ -97,8 +97,8 @@ def not_in_partner(offsets: Offsets, words: NDArray[np.int32], partners: Rows) -
 
 @inlined
 def _past_letter(text: Any, position: Any, stop: Any) -> Any:
-    """Where the next character starts, or -1 at a digit or at the end."""
-    if position >= stop or 0x30 <= text[position] <= 0x39:
+    """Where the next character starts, or -1 at a digit, a Chinese character or the end."""
+    if position >= stop or 0x30 <= text[position] <= 0x39 or 0xE3 <= text[position] <= 0xE9:
         return -1
     position += 1
     while position < stop and text[position] & 0xC0 == 0x80:
@@ -117,8 +117,21 @@ def _past_equal(text: Any, left: Any, left_stop: Any, right: Any, right_stop: An
 
 
 @kernel
+def is_cut_short(
+    offsets: Offsets, text: NDArray[np.uint8], one: Rows, other: Rows
+) -> NDArray[np.bool_]:
+    """Whether each string of ``one`` is how the string of ``other`` starts."""
+    out = np.zeros(len(one), np.bool_)
+    for pair in range(len(one)):
+        stop, start = offsets[one[pair] + 1], offsets[other[pair]]
+        ends = _past_equal(text, offsets[one[pair]], stop, start, offsets[other[pair] + 1])
+        out[pair] = ends[0] == stop
+    return out
+
+
+@kernel
 def letters_apart(offsets: Offsets, text: NDArray[np.uint8], one: Rows, other: Rows) -> Rows:
-    """The edit distance of each pair of UTF-8 strings, up to 3. A digit cannot be edited."""
+    """The edit distance of each pair of UTF-8 strings, up to 3. Only letters can be edited."""
     out = np.full(len(one), 3)
     for pair in range(len(one)):
         left_stop, right_stop = offsets[one[pair] + 1], offsets[other[pair] + 1]

@@ -65,6 +65,11 @@ def _ways_to_vary(random: np.random.Generator) -> dict[str, Callable[[str], list
     def some(options: list[str], count: int) -> list[str]:
         return list(random.choice(options, count, replace=False))
 
+    def abridged(title: str) -> str:
+        words = title.split()
+        del words[random.integers(len(words))]
+        return " ".join(words) or title
+
     def misspelt(title: str) -> str:
         at = random.integers(len(title))
         return title[:at] + title[at + 1 :]
@@ -85,6 +90,8 @@ def _ways_to_vary(random: np.random.Generator) -> dict[str, Callable[[str], list
         "a fifth have variants": lambda title: [
             f"{title} {shade}" for shade in some(shades[:25], 6 if random.random() < 0.2 else 1)
         ],
+        "cut short": lambda title: [title[:length] for length in (20, 25, 30, 200)],
+        "a word left out": lambda title: [title, *(abridged(title) for _ in range(3))],
         "misspellings": lambda title: [title, *(misspelt(title) for _ in range(3))],
     }
 

@@ -32,11 +32,14 @@ _LEAST_TO_JUDGE = 200  # products
 _MOST_SKEW = 0.1  # the share of the new rows that is in the wrong class for the catalog's mix
 
 
-def catalog_sizes(prepared: Prepared, earlier: TrainedModel | None) -> NDArray[np.int64]:
-    """The rows of each class, in this training and all the earlier ones."""
+def catalog_sizes(
+    prepared: Prepared, earlier: TrainedModel | None, is_broad: bool
+) -> NDArray[np.int64]:
+    """The rows of each class over every training. A narrow batch adds only its new classes."""
     sizes = prepared.survey.classes.sizes(prepared.census.spellings)
     if earlier:
-        sizes[: len(earlier.class_sizes)] += earlier.class_sizes
+        old = slice(len(earlier.class_sizes))
+        sizes[old] = sizes[old] * is_broad + earlier.class_sizes
     return sizes
 
 
@@ -109,8 +112,10 @@ def _can_judge(unseen: Part, prepared: Prepared, earlier: TrainedModel, workshop
     """Whether these rows are like the catalog, unlike a few of its classes or a list of errors."""
     if unseen.products < _LEAST_TO_JUDGE:
         return False
-    sizes = catalog_sizes(prepared, earlier)
+    sizes, old = catalog_sizes(prepared, earlier, is_broad=True), slice(len(earlier.class_sizes))
     usual, found = sizes / sizes.sum(), unseen.class_sizes(len(sizes))
+    # However large the batch, it is the earlier mix that the old classes must match.
+    usual[old] = usual[old].sum() * earlier.class_sizes / earlier.class_sizes.sum()
     by_chance = np.minimum(np.sqrt(usual / unseen.products / (2 * np.pi)), usual).sum()
     if np.abs(found / found.sum() - usual).sum() / 2 > _MOST_SKEW + 1.25 * by_chance:
         return False

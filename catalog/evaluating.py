@@ -29,6 +29,7 @@ class _Answered:
     needs_review: NDArray[np.bool_]
     unscored: int
     seen: int
+    right_with_suspects: int | None
     novelty: Novelty
 
 
@@ -38,6 +39,7 @@ class Evaluation:
     seen: int  # rows that were set aside
     coverage: float | None  # the share of rows that would need no review
     precision: float | None  # the accuracy on those
+    accuracy_with_suspects: float | None  # None if the model has none, or the file lacks them
     remarks: list[str]
     examples: Block  # a few rows, for plots
 
@@ -56,12 +58,17 @@ def _answer(
     if not include_seen:
         block = block.take(np.flatnonzero(labeller.model.unseen.keeps(block)))
     counts = len(chunk.table) - len(labelled), len(labelled) - len(block)
+    right = None
+    if not labeller.schema.gaps(block.records)[labeller.schema.suspects].all():
+        right = int((labeller.classes(block.records) == block.labels).sum())
+    block = survey.as_new(block)
     return _Answered(
         spellings,
         classes,
         block,
         *labeller.reviewed(block.records),
         *counts,
+        right,
         labeller.novelty(block.records),
     )
 
@@ -73,11 +80,15 @@ def evaluate_file(
     include_seen: bool = False,
     progress: Progress = unwatched,
 ) -> Evaluation:
-    """Products that the model was trained on, and their variants, are set aside."""
+    """Products that the model was trained on, and their variants, are set aside.
+
+    Suspects are blanked, since a labelled file has them filled in and a new product may not.
+    """
     survey, novelty, spellings = labeller.model.survey, Novelty(), Counter[str]()
     classes, tally = survey.classes, Tally(survey.classes.names)
     scored = seen = unscored = strangers = accepted = right = 0
     examples: list[Block] = []
+    right_with_suspects, has_suspects = 0, False
     work = partial(
         _answer, target=target, conventions=labeller.conventions(source), include_seen=include_seen
     )
@@ -92,6 +103,8 @@ def evaluate_file(
         if sum(map(len, examples)) < 20_000:
             examples.append(replace(block, labels=labels).thinned(1000))
         novelty.add(result.novelty)
+        has_suspects |= (hits := result.right_with_suspects) is not None
+        right_with_suspects += int((labels == answers.classes).sum()) if hits is None else hits
         accepted += int((~result.needs_review).sum())
         right += int((labels == answers.classes)[~result.needs_review].sum())
         strangers += int((labels >= len(survey.classes)).sum())
@@ -113,6 +126,7 @@ def evaluate_file(
         seen,
         accepted / scored if scored else None,
         right / accepted if accepted else None,
+        right_with_suspects / scored if has_suspects else None,
         remarks,
         Block.join(examples),
     )

@@ -1,15 +1,18 @@
 """The findings of training one model, or of scoring one."""
 
-import math
+from itertools import compress
 
 from ..data.names import quoted
+from ..data.schema import Schema
 from .calibration import ReviewRule
 from .evaluating import Evaluation
 from .insights import decision_regions
 from .labeller import Labeller
 from .profile import Profile
 from .results import Findings, ModelResult
+from .review import IMPORTANT
 from .scoring import Scorecard
+from .trained import TrainedModel
 from .training import Training
 
 
@@ -19,10 +22,13 @@ def review_sentence(rule: ReviewRule, card: Scorecard) -> str:
             f"No threshold can be shown to give {100 * rule.precision:g}% precision, so every "
             "product needs review. Lower --precision, or train on more products."
         )
-    rest = f"need review, for a confidence below {rule.threshold:.3g} or for being unfamiliar"
+    rest = (
+        "A product needs review if it is unfamiliar, or its confidence is below "
+        f"{rule.threshold:.3g}."
+    )
     if not card.is_telling:
-        return f"Products {rest}."
-    alone = f"labels about {rule.coverage:.0%} of products alone. The others {rest}."
+        return rest
+    alone = f"labels about {rule.coverage:.0%} of products alone. {rest}"
     if rule.precision is None:
         return f"It {alone}"
     return f"For {100 * rule.precision:g}% precision, with 95% confidence, it {alone}"
@@ -30,7 +36,7 @@ def review_sentence(rule: ReviewRule, card: Scorecard) -> str:
 
 def _headline(card: Scorecard, products: str) -> str:
     low, high = card.interval
-    span = f"{math.floor(100 * low)}% to {math.ceil(100 * high)}%"
+    span = f"{low:.1%} to {high:.1%}"
     if not card.is_telling:
         return f"There are too few products to score the model: it may label {span} correctly."
     return f"The model labels {card.accuracy:.1%} of {products} correctly (95% interval: {span})."
@@ -74,14 +80,24 @@ def _unscored(headline: str, explanation: list[str], profile: Profile | None) ->
     )
 
 
-def _on_suspects(training: Training, card: Scorecard) -> list[str]:
-    accuracy = training.fitted.accuracy_with_suspects
+def _on_suspects(accuracy: float | None, schema: Schema, card: Scorecard) -> list[str]:
     if accuracy is None or not card.is_telling:
         return []
-    names = quoted(
-        [column.name for column in training.model.survey.schema.used if column.is_suspect]
+    names = quoted([column.name for column in schema.used if column.is_suspect])
+    return [f"That is without {names}, which new products may lack. With it, {accuracy:.1%}."]
+
+
+def _on_important(model: TrainedModel, card: Scorecard) -> list[str]:
+    schema, guards = model.survey.schema, model.safeguards
+    if not (guards and schema.title and card.is_telling):
+        return []
+    is_needed = guards.usually_filled & (guards.losses >= IMPORTANT)
+    names = [c.name for c in compress(schema.used, is_needed) if c.name != schema.title]
+    warning = (
+        f"The score counts on {quoted(names)}, and a product with a blank there needs review. If "
+        "new products will lack a column, train with --ignore."
     )
-    return [f"That is without {names}. Filled in as in this file, that would give {accuracy:.1%}."]
+    return [warning] if names else []
 
 
 def training_findings(training: Training, labeller: Labeller, with_regions: bool) -> Findings:
@@ -95,7 +111,8 @@ def training_findings(training: Training, labeller: Labeller, with_regions: bool
     return Findings(
         headline=_headline(card, "held-out products"),
         explanation=[
-            *_on_suspects(training, card),
+            *_on_suspects(training.fitted.accuracy_with_suspects, schema, card),
+            *_on_important(training.model, card),
             *_against_guessing(card),
             review_sentence(rule, card),
             *_by_level(card),
@@ -113,8 +130,9 @@ def evaluation_findings(
 ) -> Findings:
     card = evaluation.scorecard
     set_aside = (
-        f"{evaluation.seen:,} row(s) are set aside: the model was trained on those products, or on "
-        "near-identical ones. To score them too, add --include-seen."
+        f"{evaluation.seen:,} row(s) are set aside, since the model was trained on "
+        f"{f'rows with {key}' if (key := str(labeller.model.survey.key)) else 'them'}. "
+        "To score them too, add --include-seen."
     )
     if card is None:
         return _unscored("There are no new products to score the model on.", [set_aside], profile)
@@ -128,7 +146,12 @@ def evaluation_findings(
     scorers = dict.fromkeys(models, labeller.scorer)
     return Findings(
         headline=_headline(card, "these products"),
-        explanation=[*_against_guessing(card), *alone, *_by_level(card)],
+        explanation=[
+            *_on_suspects(evaluation.accuracy_with_suspects, labeller.schema, card),
+            *_against_guessing(card),
+            *alone,
+            *_by_level(card),
+        ],
         models=models,
         featured=list(models),
         method=f"Scored on {_counted(card)}." + f" {set_aside}" * bool(evaluation.seen),

@@ -39,7 +39,11 @@ def named_table(X: Any) -> pd.DataFrame:
 def as_labels(y: Any) -> "pd.Series[Any]":
     if isinstance(y, pd.Series):
         return y
-    return pd.Series(np.ravel(np.array(y, object))).infer_objects()
+    # NumPy and pandas would make floats of whole numbers that have a gap among them.
+    if nw.dependencies.is_into_series(y):
+        y = nw.from_native(y, series_only=True).to_list()
+    labels = pd.Series(np.ravel(np.array(y, object)), dtype=object)
+    return labels if labels.hasnans else labels.infer_objects()
 
 
 def labelled_table(table: pd.DataFrame, y: Any) -> tuple[pd.DataFrame, str]:

@@ -8,13 +8,11 @@ from ..data.cells import as_strings, plain_text
 from ..data.census import Census
 from ..data.chunked import Chunked
 from ..data.labels import Classes
-from ..data.misspellings import Misspellings
 from ..data.names import find_column, name_key
-from ..data.product_keys import find_title
+from ..data.product_keys import find_title, learnt
 from ..data.products import ProductKey
 from ..data.progress import Progress
 from ..data.selection import chosen_kinds
-from ..data.similarity import Titles, WordWeights
 from ..data.survey import Survey, time_column
 from .preparing import Prepared
 from .settings import Settings
@@ -48,18 +46,11 @@ def _spelt(name: str, columns: Iterable[str]) -> str:
 
 
 def _key_for(census: Census, survey: Survey, group: str | None) -> ProductKey:
-    """The earlier key, with weights for the new words."""
     key = survey.key.within(list(census.sample.columns))
     if key.title:
         titles = plain_text(as_strings(census.sample[key.title]))
         labels = survey.classes.encode(census.sample[survey.target])
-        words = WordWeights.fit(Titles.of(titles), labels, census.sampled)
-        slips = Misspellings.fit(titles, labels)
-        key = replace(
-            key,
-            words=key.words.extended(words) if key.words else words,
-            misspellings=key.misspellings.extended(slips) if key.misspellings else slips,
-        )
+        key = learnt(key, titles, labels, census.sampled)
     return replace(key, group=group or key.group)
 
 
@@ -71,6 +62,11 @@ def prepare_more(
         raise CatalogError(
             f"The earlier model was trained with {conflict}. --from keeps its settings, so drop "
             "that option, or train afresh."
+        )
+    if name_key(target) in (name_key(column.name) for column in earlier.survey.schema.columns):
+        raise CatalogError(
+            f'The earlier model predicts "{earlier.survey.target}", and "{target}" is another of '
+            "its columns. Drop --target, or train afresh."
         )
     census, conventions = Census.take(source, target, progress), source.conventions()
     if not census.spellings:

@@ -16,12 +16,12 @@ from ..backend import SparseRows, select_device
 from ..data import CatalogError
 from ..data.features import Detail, Features
 from ..data.labels import Classes
-from ..data.misspellings import Misspellings
 from ..data.products import ProductKey
 from ..data.scaling import Scaling
 from ..data.schema import Column, Schema
 from ..data.similarity import WordWeights
 from ..data.survey import Survey
+from ..data.twins import Twins
 from ..data.units import Unit
 from ..nets import LogisticRegression, MLPClassifier, Perceptron
 from ..nets.descent import History
@@ -44,7 +44,7 @@ _ESTIMATORS = (CatalogClassifier, LogisticRegression, MLPClassifier, Perceptron)
 _RECORDS = (
     Classes, Column, Ensemble, Features, History, Memory, Paused, ProductKey, Recipe, ReviewRule,
     Safeguards, Scaling, Schema, SparseRows, Scorecard, Survey, TrainedModel, Unseen, Weights,
-    Misspellings, WordWeights,
+    Twins, WordWeights,
 )  # fmt: skip
 
 

@@ -15,6 +15,7 @@ from .memory import Memory
 _TAIL = 0.001
 _LEAST_FACTOR = 1.08  # a metre over a yard
 _LEAST_ROWS = 10
+_MOST_CHECKED = 12  # columns, each of which costs a prediction
 
 
 def _sizes(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -22,12 +23,13 @@ def _sizes(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.where(numbers == 0, np.nan, np.abs(numbers))
 
 
-def _direction(ratios: NDArray[np.float64], remembered: int) -> int:
+def _direction(ratios: NDArray[np.float64], remembered: int, columns: int) -> int:
     """1 or -1 if a sign test puts the ratios' median clearly above or below 1; otherwise 0."""
     ratios = ratios[~np.isnan(ratios)]
     if len(ratios) < _LEAST_ROWS:
         return 0
-    enough = 0.5 + 1.4 * math.sqrt(1 / len(ratios) + 1 / max(remembered, 1))  # 2.8 standard errors
+    errors = math.sqrt(2 * math.log(50 * columns))  # more columns give chance more tries
+    enough = 0.5 + errors * math.sqrt(1 / len(ratios) + 1 / max(remembered, 1)) / 2
     above, below = (ratios > 1).mean() > enough, (ratios < 1).mean() > enough
     is_far = abs(math.log(np.median(ratios))) > math.log(_LEAST_FACTOR)
     return (int(above) - int(below)) * is_far
@@ -46,7 +48,8 @@ class NumberRanges:
         ]
         low, self._medians, high = np.array(quantiles, np.float64).reshape(-1, 3).T
         slack = np.sqrt(high / low).clip(_LEAST_FACTOR, 2)
-        self._low, self._high = (low / slack)[:, None], (high * slack)[:, None]
+        is_signed = (memory.numbers[self.indices] < 0).any(axis=1)  # then any small size is usual
+        self._low, self._high = (low * ~is_signed / slack)[:, None], (high * slack)[:, None]
 
     @cached_property
     def _class_medians(self) -> pd.DataFrame:
@@ -58,17 +61,28 @@ class NumberRanges:
         return np.asarray((sizes < self._low) | (sizes > self._high))
 
     def rescaled(
-        self, numbers: NDArray[np.float64], classes_without: Callable[[int], NDArray[Any]]
+        self,
+        numbers: NDArray[np.float64],
+        importances: NDArray[np.float64],
+        classes_without: Callable[[int], NDArray[Any]],
     ) -> list[int]:
         """The places in `indices` of the columns that are too large or too small in this batch.
 
         A batch of televisions is heavy in any unit, so each number is also set against those of
         its class. ``classes_without`` predicts that from the other columns, or gives -1.
         """
-        found = []
-        for place, sizes in enumerate(_sizes(numbers[self.indices])):
-            remembered = int(np.isfinite(self._sizes[place]).sum())
-            if overall := _direction(sizes / self._medians[place], remembered):
-                usual = self._class_medians[place].reindex(classes_without(place)).to_numpy()
-                found += [place] * (_direction(sizes / usual, remembered) == overall)
-        return found
+        sizes, remembered = _sizes(numbers[self.indices]), np.isfinite(self._sizes).sum(axis=1)
+
+        def direction(place: int, usual: Any) -> int:
+            return _direction(sizes[place] / usual, remembered[place], len(sizes))
+
+        def by_class(place: int) -> int:
+            return direction(
+                place, self._class_medians[place].reindex(classes_without(place)).to_numpy()
+            )
+
+        places = np.argsort(-importances, kind="stable").tolist()
+        shifts = [
+            (place, shift) for place in places if (shift := direction(place, self._medians[place]))
+        ]
+        return [place for place, shift in shifts[:_MOST_CHECKED] if by_class(place) == shift]

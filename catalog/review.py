@@ -21,6 +21,7 @@ IMPORTANT = 0.03  # the accuracy that is lost without a column
 RARE_SHARE = 0.1  # of a catalog's own titles that count as rare
 _FOREIGN_BATCH = 0.55  # the share of rare titles, before sampling error
 _PROBE = 3000
+_USUAL_AGREEMENT = 0.8  # at least, of answers with and without a column, over their confidence
 UNSURE, UNTESTED = "low confidence", "the model has not been shown to reach the precision"
 
 Flags = NDArray[np.bool_]
@@ -80,9 +81,12 @@ class _Reasons:
         self.texts[rows & self._is_open] = text
         self._is_open &= ~rows
 
-    def blame(self, cells: Flags, template: str, order: NDArray[Any]) -> None:
-        for place in order[cells.any(axis=1)[order]]:
-            self.give(cells[place], template.format(f'"{self._names[place]}"'))
+    def blame(self, order: NDArray[Any], *faults: tuple[Flags, str]) -> None:
+        """Each fault is some cells and a template. The first column in ``order`` is named."""
+        has_fault = np.any([cells.any(axis=1) for cells, _ in faults], axis=0)
+        for place in order[has_fault[order]]:
+            for cells, template in faults:
+                self.give(cells[place], template.format(f'"{self._names[place]}"'))
 
 
 class Reviewer:
@@ -100,23 +104,31 @@ class Reviewer:
         owners = schema.number_owners()
         self._places = np.array([place[owners[at].name] for at in self._ranges.indices], np.int64)
 
-    def _odd_numbers(self, records: Records, answers: Answers) -> tuple[Flags, Flags]:
-        """(columns, rows): the cells that are far out, and those of a rescaled column."""
-        far, rescaled = np.zeros((2, len(self.schema.used), len(records)), np.bool_)
+    def _odd_numbers(
+        self, records: Records, answers: Answers, losses: NDArray[np.float64]
+    ) -> tuple[Flags, Flags, Flags]:
+        """(columns, rows): the cells that are far out, those of a shifted column, and those of one
+        that also overturns the other columns' answers, as a range of dear products does not."""
+        far, shifted = np.zeros((2, len(self.schema.used), len(records)), np.bool_)
         far[self._places] = self._ranges.far_out(records.numbers)
-        rows = np.arange(0, len(records), len(records) // _PROBE + 1)
+        rows, overturns = (
+            np.arange(0, len(records), len(records) // _PROBE + 1),
+            np.zeros(len(far), np.bool_),
+        )
 
         def classes_without(place: int) -> NDArray[np.int64]:
-            blank = self.schema.suspects | (np.arange(len(far)) == self._places[place])
+            column = self._places[place]
+            blank = self.schema.suspects | (np.arange(len(far)) == column)
             classes, sure = self.scorer.confident(self.schema.blanked(records.take(rows), blank))
             agrees = classes == answers.classes[rows]
-            # The column confirms the other columns' answers, unless it is so far off that it can't.
-            return np.where(agrees | (agrees.mean() < 0.8 * sure.mean()), classes, -1)
+            overturns[column] = agrees.mean() < _USUAL_AGREEMENT * sure.mean()
+            return np.where(agrees | overturns[column], classes, -1)
 
-        rescaled[self._places[self._ranges.rescaled(records.numbers[:, rows], classes_without)]] = (
-            True
+        places = self._ranges.rescaled(
+            records.numbers[:, rows], losses[self._places], classes_without
         )
-        return far, rescaled
+        shifted[self._places[places]] = True
+        return far, shifted, shifted & overturns[:, None]
 
     def _confidence_without(self, cells: Flags, records: Records, answers: Answers) -> NDArray[Any]:
         """An answer is only as sure as it would be with its doubtful cells blank."""
@@ -140,25 +152,30 @@ class Reviewer:
         self, reasons: _Reasons, records: Records, assessed: Assessed, guards: Safeguards
     ) -> None:
         schema, answers, gaps = self.schema, assessed.answers, self.schema.gaps(records)
-        far, rescaled = (cells & ~gaps for cells in self._odd_numbers(records, answers))
-        suspect, odd = ~gaps & schema.suspects[:, None], far | rescaled
+        far, shifted, rescaled = (
+            each & ~gaps for each in self._odd_numbers(records, answers, guards.losses)
+        )
+        suspect, odd = ~gaps & schema.suspects[:, None], far | shifted
         new = new_values(records, schema, self.scorer.ensemble.features) & ~suspect
         confidence = self._confidence_without(odd | suspect, records, answers)
         too_low, order = confidence < self.rule.threshold, np.argsort(-guards.losses, kind="stable")
-        lacking = guards.lacks_too_much(gaps | odd, self.rule.precision)
+        was_sure = too_low & (answers.confidence >= np.float64(self.rule.threshold))
+        lacking = guards.lacks_too_much(gaps | far | rescaled, self.rule.precision)
         at_fault = (lacking & guards.usually_filled[:, None]) | (
             guards.unmet(gaps | odd | new, confidence) & ~too_low
         )
-        was_sure = too_low & (answers.confidence >= np.float64(self.rule.threshold))
-        for cells, template in (
+        reasons.blame(
+            order,
             (far & (at_fault | was_sure), "{} is far outside its usual range; check its unit"),
-            (rescaled & (at_fault | was_sure), "{} seems to be in another unit than in training"),
+            (
+                shifted & (at_fault | was_sure),
+                "{} is unusually high or low in this batch; check its unit",
+            ),
             (gaps & at_fault, "{} is blank"),
-        ):
-            reasons.blame(cells, template, order)
+        )
         self._flag_titles(reasons, assessed.familiarity, guards.familiarity)
-        reasons.blame(new & at_fault, "{} has a value that was not in training", order)
-        reasons.blame(suspect & was_sure, "the answer rests on {}, which may give it away", order)
+        reasons.blame(order, (new & at_fault, "{} has a value that was not in training"))
+        reasons.blame(order, (suspect & was_sure, "the answer rests on {}, which may give it away"))
 
     def reasons(self, records: Records, assessed: Assessed) -> NDArray[Any]:
         """For each row, why it needs review, or an empty string."""

@@ -1,9 +1,10 @@
 """Measuring the review rule and its safeguards on held-out products."""
 
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,13 +14,13 @@ from ..data.store import Block
 from .calibration import ReviewRule, precision_rule
 from .ensemble import Scorer
 from .familiarity import FAMILIAR, familiarity
-from .review import RARE_SHARE, Safeguards, new_values
+from .review import IMPORTANT, RARE_SHARE, Safeguards, new_values
 from .scoring import Answers
 
 _UNFAMILIAR_SHARE = 0.03  # of the catalog's own products, that the title alone sends to review
 _USUALLY_FILLED = 0.9
 _MARGIN = 0.2  # of the errors that a precision allows
-_MOST_TESTS = 24  # a wider table has its columns blanked in this many groups
+_MOST_GROUPS = 24
 _PROBE_ROWS, _PRECISION_ROWS = 6000, 240_000  # over all the tests
 
 
@@ -72,6 +73,32 @@ class _Evidence:
         return np.concatenate(rows), Answers.join(answers)
 
 
+class _BlankTest(NamedTuple):
+    columns: NDArray[np.int64]
+    rows: NDArray[np.int64]
+    confidence: NDArray[np.float32]
+    right: NDArray[np.bool_]
+    loss: float  # of accuracy
+
+
+def _blank_tests(held: _Evidence, budget: int) -> list[_BlankTest]:
+    """Blank each column in turn. In a wide table, blank groups, and halve those that matter."""
+    ordinary = np.flatnonzero(~held.schema.suspects)
+    tests: list[_BlankTest] = []
+    waiting = deque(np.array_split(ordinary, min(len(ordinary), _MOST_GROUPS)))
+    most = budget // max(len(waiting), 6)
+    while waiting:
+        group = waiting.popleft()
+        rows, blanked = held.without(np.isin(np.arange(len(held.gaps)), group), most)
+        right = blanked.classes == held.labels[rows]
+        loss = max(float(held.right[rows].mean() - right.mean()), 0)
+        if loss >= IMPORTANT and len(group) > 1 and len(tests) + len(waiting) < 3 * _MOST_GROUPS:
+            waiting.extend(np.array_split(group, 2))
+        else:
+            tests.append(_BlankTest(group, rows, blanked.confidence, right, loss))
+    return tests
+
+
 def fit_review(
     folds: Sequence[HeldOut], schema: Schema, precision: float | None
 ) -> tuple[ReviewRule, Safeguards]:
@@ -79,19 +106,15 @@ def fit_review(
     bars = _familiarity_bars(held.familiarity, held.confidence >= rule.threshold)
     usually_filled = held.gaps.mean(axis=1) <= 1 - _USUALLY_FILLED
     guards = Safeguards(bars, usually_filled, np.zeros(columns), np.zeros(columns))
-    ordinary = np.flatnonzero(~schema.suspects)
-    groups = np.array_split(ordinary, min(len(ordinary), _MOST_TESTS))
-    most = _PRECISION_ROWS // len(groups) if precision else min(_PROBE_ROWS // len(groups), 1000)
-    tests = []
-    for group in groups:
-        rows, blanked = held.without(np.isin(np.arange(columns), group), most)
-        right = blanked.classes == held.labels[rows]
-        guards.losses[group] = max(held.right[rows].mean() - right.mean(), 0)
-        tests.append((group, rows, blanked.confidence, right))
+    tests = _blank_tests(held, _PRECISION_ROWS if precision else _PROBE_ROWS)
+    for test in tests:
+        guards.losses[test.columns] = test.loss / (
+            1 if test.loss >= IMPORTANT else len(test.columns)
+        )
     passes = ~(held.familiarity < bars[0]) & ~guards.lacks_too_much(held.gaps, precision)
     if precision:
         rule = precision_rule(held.confidence * passes, held.right, held.keys, precision)
-    for group, rows, confidence, right in tests if precision and rule.is_reachable else ():
+    for group, rows, confidence, right, _ in tests if precision and rule.is_reachable else ():
         assert precision
         intact = held.right[rows][(held.confidence * passes)[rows] >= rule.threshold]
         is_title = schema.title in [schema.used[place].name for place in group]

@@ -23,7 +23,7 @@ class TrainedModel:
     unseen: Unseen
     scorecard: Scorecard | None  # on held-out rows, without their text; None if there were none
     safeguards: Safeguards | None  # None in a model of format 1
-    class_sizes: NDArray[np.int64]  # over every training
+    class_sizes: NDArray[np.int64]  # the catalog's mix, against which an update is judged
     effort: str
 
     @property

@@ -60,7 +60,7 @@ def train(
         (earlier.unseen if earlier else Unseen()).after(whole),
         card,
         fitted.safeguards,
-        catalog_sizes(prepared, earlier),
+        catalog_sizes(prepared, earlier, is_broad=card is not None),
         settings.effort,
     )
     return Training(model, prepared, fitted, time.perf_counter() - started)

@@ -12,15 +12,14 @@ from numpy.typing import NDArray
 
 from ..backend.hashing import Hashes, HashIndex, combine
 from .cells import Strings, as_strings, plain_text
-from .kinds import names_a_title
-from .misspellings import Misspellings
+from .kinds import names_a_product_id, names_a_title
 from .numbers import read_numbers
 from .products import ProductKey, value_hashes
 from .schema import Column
-from .similarity import SAME_LABEL, Titles, WordWeights, agreement_beyond_chance
+from .similarity import SAME_LABEL, Titles, WordWeights, agreement_beyond_chance, text_hashes
+from .twins import Twins
 
-_MOST_REPEATS = 12  # on average, of an identifier whose rows have unlike titles
-_MOST_VARIANTS = 100  # on average, where the titles are alike
+_MOST_VARIANTS = 100  # of a product, on average
 _ALIKE = 0.5  # the overlap of two variants' titles
 _LONGEST_TITLE = 300  # characters, on average
 _PROBE = 2000
@@ -76,8 +75,12 @@ class _Sample:
     def _agreement(self, rows: Rows, firsts: Rows) -> float:
         return agreement_beyond_chance(self.labels[rows] == self.labels[firsts], self.labels)
 
-    def _overlaps(self, rows: Rows, firsts: Rows) -> NDArray[np.float32]:
-        return self.titles.overlap(rows, firsts) if self.titles else np.zeros(len(rows), np.float32)
+    def _overlaps(self, rows: Rows, firsts: Rows) -> NDArray[Any]:
+        """Without a title, nothing shows that two rows differ."""
+        if self.titles is None:
+            return np.ones(len(rows))
+        is_blank = np.diff(self.titles.offsets) == 0
+        return np.where(is_blank[rows] | is_blank[firsts], 1, self.titles.overlap(rows, firsts))
 
     def _placeholders(self, values: Hashes) -> Hashes:
         """Values that many rows share, though they have other labels or unlike titles."""
@@ -91,7 +94,9 @@ class _Sample:
             )
         )
         is_mixed = (repeats >= 10) & (relabelled > repeats / 2)
-        is_huge = (repeats > max(_MOST_VARIANTS, len(values) / 50)) & (unlike > repeats / 2)
+        is_huge = (repeats > max(_MOST_VARIANTS, len(values) / 50)) & (
+            (unlike > repeats / 2) | (not self.titles)
+        )
         return values[is_mixed | is_huge]
 
     def link(self, column: Column) -> _Link | None:
@@ -101,13 +106,21 @@ class _Sample:
         values[np.isin(values, placeholders)] = 0
         rows, firsts = _repeats(values)
         filled = np.count_nonzero(values)
-        if not len(rows) or filled - len(rows) < 5 or self._agreement(rows, firsts) < SAME_LABEL:
+        # A code of the class itself has about one value for each.
+        fewest = max(5, 2 * len(np.unique(self.labels[values != 0])))
+        if (
+            not len(rows)
+            or filled - len(rows) < fewest
+            or self._agreement(rows, firsts) < SAME_LABEL
+        ):
             return None
-        size = filled / (filled - len(rows))
-        if column.kind == "id" and size <= (_MOST_REPEATS if self.titles else _MOST_VARIANTS):
-            return _Link(len(rows), column.name, placeholders)
-        are_variants = size <= _MOST_VARIANTS and np.median(self._overlaps(rows, firsts)) >= _ALIKE
-        return _Link(len(rows), column.name, placeholders) if are_variants else None
+        size, overlap = filled / (filled - len(rows)), np.median(self._overlaps(rows, firsts))
+        if column.kind != "id":
+            is_product = overlap >= _ALIKE
+        else:  # the code of a subcategory also keeps to one label, but its titles are unlike
+            is_product = overlap >= _ALIKE / 2 or names_a_product_id(column.name)
+        is_product &= size <= _MOST_VARIANTS
+        return _Link(len(rows), column.name, placeholders) if is_product else None
 
     def may_link(self, column: Column) -> bool:
         if column.kind == "id" or self.titles is None:
@@ -169,6 +182,24 @@ def rows_coincide(columns: list[Hashes], labels: NDArray[Any]) -> bool:
     return found > len(labels) / 10 and repeats(shuffles) > 0.8 * found
 
 
+def learnt(key: ProductKey, titles: Strings, labels: NDArray[Any], sampled: float) -> ProductKey:
+    """The key, with the twins among these titles and the weights of their new words."""
+    twins, split = Twins.misspelt(titles, labels), Titles.of(titles)
+    is_twin = twins.of(text_hashes(titles)) != 0
+    # A typo would look like a code, whereas a size such as XS has to be learnt.
+    has_typo = is_twin & (np.bincount(split.rows, split.counts[split.words] < 3, len(split)) > 0)
+    rows = np.flatnonzero(~has_typo)
+    words = WordWeights.fit(Titles.of(titles.take(rows)), labels[rows], sampled)
+    rows = np.flatnonzero(~is_twin)
+    rows = rows[HashIndex(words.cores(titles.take(rows))[0].copy()).firsts]
+    twins = twins.extended(Twins.abridged(titles.take(rows), labels[rows]))
+    return replace(
+        key,
+        words=key.words.extended(words) if key.words else words,
+        twins=key.twins.extended(twins) if key.twins else twins,
+    )
+
+
 def find_product_key(
     table: pd.DataFrame,
     labels: NDArray[Any],
@@ -183,9 +214,7 @@ def find_product_key(
     # A text with a handful of values is no product's name.
     is_varied = title and len(text.unique()) >= min(20, len(table) / 2)
     if title and titles and is_varied and not sample.titles_coincide(title, columns):
-        key = ProductKey(
-            title, WordWeights.fit(titles, labels, sampled), Misspellings.fit(text, labels)
-        )
+        key = learnt(ProductKey(title), text, labels, sampled)
     others = [column for column in columns if column.name != title and sample.may_link(column)]
     code, prose = (
         max(

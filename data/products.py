@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 
 from ..backend.hashing import Hashes, combine
 from .cells import as_strings, code_hashes, plain_text
-from .misspellings import Misspellings
 from .names import name_key
 from .records import Records
 from .similarity import WordWeights, text_hashes
+from .twins import Twins
 
 
 def feature_hashes(records: Records) -> Hashes:
@@ -36,7 +36,7 @@ class ProductKey:
 
     title: str | None = None
     words: WordWeights | None = None  # without them, only equal titles are joined
-    misspellings: Misspellings | None = None
+    twins: Twins | None = None
     features_identify: bool = True  # unlike a few columns in which rows coincide by chance
     group: str | None = None
     identifier: str | None = None
@@ -57,8 +57,8 @@ class ProductKey:
             return [np.zeros(len(table), np.uint64)]
         titles = plain_text(as_strings(table[self.title]))
         found = [text_hashes(titles), *(self.words.cores(titles) if self.words else ())]
-        if self.misspellings:
-            found.append(self.misspellings.twins_of(found[0]))
+        if self.twins:
+            found.append(self.twins.of(found[0]))
         if self.variant_pattern:
             found.append(text_hashes(pc.replace_substring_regex(titles, self.variant_pattern, " ")))
         return found

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ..backend.hashing import Hashes
-from .cells import as_strings, buffers, code_hashes, plain_text
+from .cells import as_strings, code_hashes, plain_text
 from .conventions import Conventions
 from .dates import TypedDates, read_dates
 from .errors import CatalogError
@@ -224,12 +224,12 @@ class Schema:
         return (records.numbers, records.codes, records.texts)[part][index]
 
     def gaps(self, records: Records) -> NDArray[np.bool_]:
-        """(columns in use, rows): where a cell is blank."""
+        """(columns in use, rows): where a cell is blank, or is a text without a word."""
         gaps = np.empty((len(self.used), len(records)), np.bool_)
         for blank, column in zip(gaps, self.used, strict=True):
             cells = self.cells_in(records, column)
             if column.kind == "text":
-                blank[:] = np.diff(buffers(pc.utf8_trim_whitespace(cells))[0]) == 0
+                blank[:] = ~np.asarray(pc.match_substring_regex(cells, r"[\pL\pN\p{So}]"))
             else:
                 blank[:] = cells == 0 if column.kind == "category" else np.isnan(cells)
         return gaps

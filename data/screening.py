@@ -5,19 +5,25 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
+from scipy.special import chdtrc
 
-from ..backend.hashing import Hashes, HashIndex, split_words, word_contexts
+from ..backend.hashing import Hashes, HashIndex, combine, split_words, word_contexts
 from ..backend.sparse_building import first_in_row
-from .cells import Strings, buffers
+from .cells import Strings, buffers, plain_text
+from .labels import Classes
 from .records import Records
 from .schema import Column, Schema
 
-# Accuracy beyond chance. Where there is no title, some column is expected to say a lot.
-_GIVES_AWAY, _GIVES_AWAY_WITHOUT_TITLE = 0.9, 0.98
+# Accuracy beyond chance. Tags are a leak more often than a brand or a weight that says as much.
+_GIVES_AWAY = {"text": 0.75, "category": 0.85, "number": 0.9, "date": 0.9}
+_GIVES_AWAY_WITHOUT_TITLE = 0.98  # some column is then expected to say a lot
 _LEAST_ROWS = 30
 _MOST_WORDS = 300_000
-_EVIDENCE, _EVIDENCE_IN_PAIRS = 2.5, 5.0  # standard errors
+# Held-out rows take part in the tests, so a column that passed by luck would flatter the score.
+_FALSE_DISCOVERIES = 0.05
+_EVIDENCE_IN_PAIRS = 5.0  # standard errors
 _HARMLESS = 4  # useless columns; more would drown a good one
 _MOST_PAIRED = 1000
 USELESS = "it says nothing about the label"
@@ -50,17 +56,28 @@ class _Tokens:
             np.arange(rows).repeat(np.diff(offsets))[once], index.numbers[once], labels[:rows]
         )
 
-    def evidence(self) -> float:
-        """By how many standard errors rows with a token in common share a label too often."""
+    def p_value(self) -> float:
+        """How often chance would make rows with a token in common share a label this much.
+
+        It is a chi-squared test, scaled so that rare tokens and rare classes do not upset it.
+        """
         shares = np.bincount(self.labels) / len(self.labels)
-        chance, rows = shares @ shares, self._token_rows
+        chance, rows = float(shares @ shares), self._token_rows
         agreeing = np.bincount(
             self._pair_token, self._pair_rows * (self._pair_rows - 1.0), len(rows)
         )
         commonness = np.bincount(self.tokens, shares[self.labels[self.rows]], len(rows))
         excess = (agreeing - (rows - 1) * (2 * commonness - rows * chance)) / np.maximum(rows, 1)
-        variance = (chance + chance**2 - 2 * (shares**3).sum()) * 2 * (1 - 1 / rows[rows > 0]).sum()
-        return float(excess.sum() / max(float(variance), 1e-9) ** 0.5)
+        spread, tokens = chance + chance**2 - 2 * (shares**3).sum(), (1 - 1 / rows[rows > 0]).sum()
+        if spread < 1e-9 or tokens <= 1:
+            return 1.0
+        scale = spread / (1 - chance)
+        return float(
+            chdtrc(
+                (tokens - 1) * (1 - chance) / scale,
+                max(float(excess.sum() + tokens * (1 - chance)), 0) / scale,
+            )
+        )
 
     def right_alone(self) -> NDArray[np.bool_]:
         """Predict each row from the others, by its most reliable token (Rivest, 1987)."""
@@ -94,22 +111,40 @@ def _measure_number(values: Numbers, labels: Numbers) -> tuple[float, float]:
     order = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
     edges = values[order[:: len(order) // 8 + 1]]
     bins = np.where(np.isnan(values), -1, np.searchsorted(edges, values, "right"))
-    evidence = max(_Tokens.of_values(each, labels).evidence() for each in (bins, values))
+    p_value = 2 * min(_Tokens.of_values(each, labels).p_value() for each in (bins, values))
     same = np.diff(labels[order]) == 0
     like_a_neighbour = np.append(same, False) | np.append(False, same)
-    return evidence, _beyond_chance(like_a_neighbour[: len(order)], labels[order], guesses=2)
+    return p_value, _beyond_chance(like_a_neighbour[: len(order)], labels[order], guesses=2)
 
 
 def _measure(cells: Any, filled: NDArray[np.bool_], labels: Numbers) -> tuple[float, float]:
-    """A column's evidence of bearing on the label, and its accuracy alone where it is filled."""
+    """The p-value of a column's link to the label, and its accuracy alone where it is filled."""
     if isinstance(cells, np.ndarray) and cells.dtype.kind == "f":
         return _measure_number(cells, labels)
-    evidence = _Tokens.of_values(filled, labels).evidence()
+    p_value = _Tokens.of_values(filled, labels).p_value()
     if not filled.any():
-        return evidence, 0.0
+        return p_value, 0.0
     read = _Tokens.of_values if isinstance(cells, np.ndarray) else _Tokens.of_text
     tokens = read(cells.take(np.flatnonzero(filled)), labels[filled])
-    return max(evidence, tokens.evidence()), _beyond_chance(tokens.right_alone(), tokens.labels)
+    return 2 * min(p_value, tokens.p_value()), _beyond_chance(tokens.right_alone(), tokens.labels)
+
+
+def _spells_out(text: Strings, labels: Numbers, classes: Classes) -> bool:
+    """Whether most filled cells hold every word of their row's label, beyond chance."""
+    words = split_words(*buffers(text))
+    names = split_words(*buffers(plain_text(pa.array(classes.names, pa.large_string()))))
+    rows, lengths = np.flatnonzero(np.diff(words.offsets)), np.diff(names.offsets)
+    owners = np.arange(len(text), dtype=np.uint64).repeat(np.diff(words.offsets))
+    held = HashIndex(combine(owners, words.hashes, 0))
+
+    def share(own: Numbers) -> float:
+        row = np.arange(len(rows)).repeat(lengths[own])
+        first = (names.offsets[own + 1] - np.cumsum(lengths[own]))[row]
+        wanted = combine(rows[row].astype(np.uint64), names.hashes[first + np.arange(len(row))], 0)
+        lacking = np.bincount(row, held.find(wanted) < 0, len(rows))
+        return float((lacking == 0).mean())
+
+    return len(rows) >= _LEAST_ROWS and share(labels[rows]) - share(np.roll(labels[rows], 1)) >= 0.5
 
 
 def _matter_in_pairs(columns: list[Numbers | Hashes], labels: Numbers) -> NDArray[np.bool_]:
@@ -124,17 +159,32 @@ def _matter_in_pairs(columns: list[Numbers | Hashes], labels: Numbers) -> NDArra
     return found
 
 
-def screen(schema: Schema, records: Records, labels: Numbers, exempt: set[str]) -> Schema:
+def _undiscovered(p_values: dict[str, float]) -> set[str]:
+    """Those that fail the procedure of Benjamini and Hochberg (1995)."""
+    ranked = np.sort(list(p_values.values()))
+    bars = _FALSE_DISCOVERIES * np.arange(1, len(ranked) + 1) / max(len(ranked), 1)
+    highest = ranked[ranked <= bars].max(initial=-1)
+    return {name for name, p_value in p_values.items() if p_value > highest}
+
+
+def screen(
+    schema: Schema, records: Records, labels: Numbers, classes: Classes, exempt: set[str]
+) -> Schema:
     """Mark the suspects and leave out the useless columns. ``records`` has a row a product."""
     gaps, cells, measures = schema.gaps(records), {}, {}
     for column, blank in zip(schema.used, gaps, strict=True):
         if column.name != schema.title and column.kind != "vector":
             cells[column.name] = schema.cells_in(records, column)
             measures[column.name] = _measure(cells[column.name], ~blank, labels)
-    bar = _GIVES_AWAY if schema.title else _GIVES_AWAY_WITHOUT_TITLE
-    suspects = {name for name, (_, alone) in measures.items() if alone >= bar} - exempt
-    useless = {name for name, (evidence, _) in measures.items() if evidence < _EVIDENCE} - exempt
-    useless -= suspects
+    bars = _GIVES_AWAY if schema.title else dict.fromkeys(_GIVES_AWAY, _GIVES_AWAY_WITHOUT_TITLE)
+    measured = (column for column in schema.used if column.name in measures)
+    suspects = {c.name for c in measured if measures[c.name][1] >= bars[c.kind]}
+    # This finds tags in a catalog that is too small to learn a word for each class from.
+    texts = (column.name for column in schema.of_kind("text") if column.name in cells)
+    suspects |= {name for name in texts if _spells_out(cells[name], labels, classes)}
+    suspects -= exempt
+    useless = _undiscovered({name: p_value for name, (p_value, _) in measures.items()})
+    useless -= suspects | exempt
     if len(useless) > _HARMLESS and not schema.title:
         dense = [
             column.name

@@ -15,6 +15,7 @@ from .conventions import Conventions
 from .errors import CatalogError
 from .families import family_keys
 from .kinds import KINDS, Kind, infer_kind
+from .labels import Classes
 from .leaks import find_leak
 from .names import find_column, name_key
 from .product_keys import find_product_key, find_title, rows_coincide
@@ -130,6 +131,7 @@ class _Cells:
 def select_columns(
     table: pd.DataFrame,
     labels: NDArray[np.int64],
+    classes: Classes,
     choices: Choices,
     conventions: Conventions,
     sampled: float,
@@ -156,7 +158,9 @@ def select_columns(
     # One row of each product, in an order that owes nothing to the file's.
     most = max(_SCREENED_ROWS, _SCREENED_A_CLASS * int(labels.max()))
     rows = np.unique(combine(products, products, 0), return_index=True)[1][:most]
-    schema = screen(schema, schema.records(table.iloc[rows], conventions), labels[rows], forced)
+    schema = screen(
+        schema, schema.records(table.iloc[rows], conventions), labels[rows], classes, forced
+    )
     return schema, replace(
         cells.checked(key, schema.columns), group=choices.resolve("group", names)
     )

@@ -148,11 +148,19 @@ def _likely_options(
     band = np.frexp(np.append(counts, 1))[1]
     usual = np.bincount(band[:-1], swaps, 2) / np.maximum(np.bincount(band[:-1], chances, 2), 10)
     shares = (np.append(swaps, 0) + 3 * usual[band]) / (np.append(chances, 0) + 3)
+    shares[:-1][(swaps == counts) & (counts > 1)] = 1
     for least in _OPTION_SHARES:
         rows = np.flatnonzero(np.bincount(titles.rows, differs & (shares >= least)[titles.words]))
         agreement = agreement_beyond_chance(labels[rows] == labels[siblings[rows]], labels)
         if len(rows) >= max(10, _LEAST_CUT * len(titles)) and agreement >= SAME_LABEL:
             yield shares >= least
+
+
+def _name_products(cores: Titles, labels: NDArray[Any]) -> bool:
+    """A few short cores, such as "shirt" and "tea", name kinds of product that new ones share."""
+    return len(cores) >= max(100, 10 * (int(labels.max()) + 1)) or len(cores.words) >= 2.5 * len(
+        cores
+    )
 
 
 @dataclass(frozen=True)
@@ -169,7 +177,7 @@ class WordWeights:
         for _ in range(_ROUNDS):
             for found in _likely_options(products, labels[firsts], sampled):
                 fewer, rows = titles.distinct(is_option | found)
-                if len(fewer) <= (1 - _LEAST_CUT) * len(products):
+                if len(fewer) <= (1 - _LEAST_CUT) * len(products) and _name_products(fewer, labels):
                     products, firsts, is_option = fewer, rows, is_option | found
                     break
             else:

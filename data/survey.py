@@ -49,7 +49,9 @@ class Survey:
     ) -> "Survey":
         classes, table = Classes.of(census.spellings), census.sample
         labels, features = classes.encode(table[target]), table.drop(columns=target)
-        schema, key = select_columns(features, labels, choices, conventions, census.sampled)
+        schema, key = select_columns(
+            features, labels, classes, choices, conventions, census.sampled
+        )
         return cls(target, classes, schema, key, time_column(features, choices, conventions))
 
     def _times(self, table: pd.DataFrame, conventions: Conventions) -> NDArray[np.float64]:

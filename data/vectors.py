@@ -1,5 +1,6 @@
 """Columns in which each cell is a list of numbers, such as an embedding."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,46 +13,49 @@ from .cells import as_strings
 from .errors import CatalogError
 from .limits import check_width
 
+_NUMBER = r"(?i:[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|-?inf(inity)?)"
+_VECTOR = rf"^\s*\[\s*{_NUMBER}([\s,]+{_NUMBER})*\s*\]\s*$"
+
 
 def _lists(cells: "pd.Series[Any]") -> Any:
-    """Raises Arrow's error unless each cell is a list of numbers, as one or as its text."""
-    if isinstance(cells.dtype, pd.StringDtype):
-        inner = pc.utf8_trim(as_strings(cells), "[] \t\n")
-        lists = pc.split_pattern_regex(pc.if_else(pc.equal(inner, ""), None, inner), r"[\s,]+")
-    else:
-        lists = pa.array(cells, from_pandas=True)
-    return lists.cast(pa.large_list(pa.float64()))
+    """Null where a cell is not a list of numbers, as one or as its text."""
+    if not isinstance(cells.dtype, pd.StringDtype):
+        with suppress(pa.ArrowException):  # some cells are something else
+            return pa.array(cells, from_pandas=True).cast(pa.large_list(pa.float64()))
+    strings = as_strings(cells)
+    valid = pc.if_else(pc.match_substring_regex(strings, _VECTOR), strings, None)
+    parts = pc.split_pattern_regex(pc.utf8_trim(valid, "[] \t\r\n"), r"[\s,]+")
+    return parts.cast(pa.large_list(pa.float64()))
+
+
+def _lengths(lists: Any) -> NDArray[np.int64]:
+    return np.asarray(pc.list_value_length(lists).fill_null(0))
 
 
 def vector_width(cells: "pd.Series[Any]") -> int:
-    """How many numbers each filled cell holds, or 0 if the cells are not vectors."""
+    """How many numbers nearly every filled cell holds, or 0 if the cells are not vectors."""
     if cells.dtype.kind != "O":
         return 0
     cells = cells.iloc[:: len(cells) // 200 + 1].dropna()
-    if not any(pd.api.types.is_list_like(cell) or str(cell)[:1] == "[" for cell in cells[:20]):
+    starts = ("[" if pd.api.types.is_list_like(cell) else str(cell).strip()[:1] for cell in cells)
+    if "[" not in (filled := list(filter(None, starts))):
         return 0
-    try:
-        lengths = set(pc.list_value_length(_lists(cells)).to_pylist()) - {None, 0}
-    except pa.ArrowException:
-        return 0
-    width: int = lengths.pop() if len(lengths) == 1 else 0
-    check_width(width)
-    return width if width > 1 else 0
+    counts = np.bincount(_lengths(_lists(cells)), minlength=3)[2:]
+    check_width(width := int(counts.argmax()) + 2)
+    return width if counts.max() >= 0.9 * len(filled) else 0
 
 
 def read_vectors(cells: "pd.Series[Any]", width: int) -> NDArray[np.float64]:
-    """(width, rows), with NaN for a gap."""
-    values = np.full((len(cells), width), np.nan)
-    complaint = f'Each cell of "{cells.name}" must be blank or a list of {width:,} numbers'
-    if cells.isna().all():
-        return values.T
-    try:
-        lists = _lists(cells)
-    except pa.ArrowException as error:
-        raise CatalogError(f"{complaint}: {error}") from error
-    lengths = np.asarray(pc.list_value_length(lists).fill_null(0))
-    if len(odd := np.flatnonzero((lengths != 0) & (lengths != width))):
-        place = f"{cells.index.name or 'row'} {cells.index[odd[0]]}"
-        raise CatalogError(f"{complaint}, but {place} has {lengths[odd[0]]:,}.")
-    values[lengths > 0] = pc.list_flatten(lists).to_numpy(zero_copy_only=False).reshape(-1, width)
+    """(width, rows). A blank or a stray cell is a gap, of NaN."""
+    values, lists = np.full((len(cells), width), np.nan), _lists(cells)
+    lengths = _lengths(lists)
+    fits = lengths == width
+    if lengths.any() and not fits.any():
+        row = np.flatnonzero(lengths)[0]
+        raise CatalogError(
+            f'"{cells.name}" had lists of {width:,} numbers in training, but '
+            f"{cells.index.name or 'row'} {cells.index[row]} has {lengths[row]:,}."
+        )
+    numbers = pc.list_flatten(lists.filter(fits)).to_numpy(zero_copy_only=False)
+    values[fits] = numbers.reshape(-1, width)
     return np.where(np.isfinite(values), values, np.nan).T

@@ -56,6 +56,7 @@ def run(
             "set_aside": evaluation.seen,
         }
         review = {"coverage": evaluation.coverage, "precision": evaluation.precision}
-        show_json(counts | model_json(result) | review)
+        leaky = {"accuracy_with_suspects": evaluation.accuracy_with_suspects}
+        show_json(counts | model_json(result) | leaky | review)
     else:
         show_findings(findings)

@@ -11,6 +11,7 @@ from types import SimpleNamespace
 
 import array_api_strict
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import settings
 from smartcart.backend import BackendError, device_of, select_device
@@ -106,3 +107,26 @@ def new_products():
 @pytest.fixture(scope="session")
 def classifier(products):
     return CatalogClassifier().fit(products.drop(columns="category"), products["category"])
+
+
+def invented(count, seed, letters="abcdefghiklmnoprstu"):
+    return ["".join(word) for word in np.random.default_rng(seed).choice(list(letters), (count, 7))]
+
+
+@pytest.fixture(scope="session")
+def stock():
+    """Makes products with names of their own, of which the title's last word tells about 73%."""
+
+    def make(rows, seed=0, language=0):
+        random, nouns = np.random.default_rng([seed, 1]), np.array(invented(24, [language, 2]))
+        label = random.integers(0, 6, rows)
+        told = np.where(random.random(rows) < 0.68, label, random.integers(0, 6, rows))
+        words = (
+            random.choice(invented(40, [language, 3]), rows),
+            invented(rows, [seed, language, 4]),
+            nouns[4 * told + random.integers(0, 4, rows)],
+        )
+        titles = [" ".join(each) for each in zip(*words, strict=True)]
+        return pd.DataFrame({"title": titles, "category": [f"class{n}" for n in label]})
+
+    return make

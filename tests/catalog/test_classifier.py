@@ -224,7 +224,7 @@ def test_an_update_is_never_scored_on_rows_that_the_model_had_learnt():
 def test_a_list_of_errors_does_not_upset_the_confidence(classifier, new_products, count):
     others = make_catalog(4000, 6, text=True, seed=5)
     errors = others[classifier.predict(others) != others["category"]][:count]
-    with pytest.warns(CatalogWarning, match="earlier model's"):
+    with pytest.warns(CatalogWarning, match="score no longer applies"):
         model = update(pickle.loads(pickle.dumps(classifier)), errors)
     assert model.label(new_products)["confidence"].mean() == pytest.approx(
         accuracy(model, new_products), abs=0.1

@@ -3,7 +3,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 from smartcart.catalog import compare, comparison
+from smartcart.catalog.insights import confusions_changed
 from smartcart.catalog.preparing import Prepared
+from smartcart.catalog.scoring import Scorecard
 from smartcart.catalog.trials import Design
 from smartcart.catalog.verdict import Gain, decide, gain_on_one_split, gain_over_folds
 from smartcart.catalog.workshop import Workshop
@@ -28,6 +30,15 @@ def test_curved_classes_need_a_network_and_it_says_why():
     ]
     assert result.confusions[0].linear_errors > result.confusions[0].network_errors
     assert result.importances[-1].column == "noise"
+
+
+def test_the_mix_ups_include_those_that_the_network_makes_worse():
+    def card(errors):
+        confusion = np.array([(*pair, rows) for pair, rows in errors.items()])
+        return Scorecard(tuple("abc"), confusion, np.zeros((3, 10)), (), None)
+
+    linear, network = card({(0, 1): 40, (2, 0): 9}), card({(1, 0): 5, (0, 2): 10, (1, 2): 30})
+    assert confusions_changed(linear, network) == [("a", "b", 40, 5), ("b", "c", 0, 30)]
 
 
 def test_linear_classes_do_not():

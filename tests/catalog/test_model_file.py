@@ -104,9 +104,10 @@ def test_the_file_holds_no_product_text(path, products):
 
 @pytest.mark.parametrize("name", ["catalog", "mlp", "logistic", "perceptron"])
 @pytest.mark.filterwarnings("ignore::UserWarning")
-def test_models_of_format_1_predict_the_same_and_can_learn_more(name):
+@pytest.mark.parametrize("version", [1, 2])
+def test_models_of_every_format_predict_the_same_and_can_learn_more(name, version):
     """These files stand for users' models. Never write them again."""
-    folder = Path(__file__).parent / "format_1"
+    folder = Path(__file__).parent / f"format_{version}"
     model, table = load(folder / f"{name}.smartcart"), pd.read_csv(folder / "products.csv")
     X = table[getattr(model, "feature_names_in_", table.columns.drop("category"))]
     answer = getattr(model, "predict_proba", None) or model.decision_function
@@ -114,3 +115,20 @@ def test_models_of_format_1_predict_the_same_and_can_learn_more(name):
     np.testing.assert_allclose(answer(X), expected, atol=1e-5)
     model.set_params(warm_start=True).fit(X, table["category"])
     assert not np.allclose(answer(X), expected, atol=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_model_of_format_2_keeps_its_reasons_for_review():
+    folder = Path(__file__).parent / "format_2"
+    labelled = load(folder / "catalog.smartcart").label(pd.read_csv(folder / "products.csv"))
+    expected = json.loads((folder / "expected.json").read_text())["reasons"]
+    assert labelled["review_reason"].tolist() == expected
+
+
+def test_a_twice_updated_model_of_format_1_regains_its_settings_and_knows_its_products(shell):
+    folder = Path(__file__).parent / "format_1"
+    model = load(folder / "updated.smartcart")
+    assert model.model == "logistic"
+    assert {member.recipe.steps for member in model.trained_.ensemble.members} <= {300, 800}
+    found = shell.json(f"evaluate '{folder}/updated.smartcart' '{folder}/variants.csv'")
+    assert (found["rows"], found["set_aside"]) == (0, 180)
