@@ -158,6 +158,17 @@ def split_words(offsets: NDArray[np.int64], text: NDArray[np.uint8]) -> Words:
 
 
 @kernel
+def has_word(offsets: NDArray[np.int64], text: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    found = np.zeros(len(offsets) - 1, np.bool_)
+    for row in range(len(found)):
+        position = offsets[row]
+        while position < offsets[row + 1] and not found[row]:
+            code, position = _decode(text, position)
+            found[row] = _part_played_by(code) in (_LETTER, _ALONE)
+    return found
+
+
+@kernel
 def has_digit(text: NDArray[np.uint8], spans: NDArray[np.int64]) -> NDArray[np.bool_]:
     found = np.zeros(len(spans), np.bool_)
     for word in range(len(spans)):

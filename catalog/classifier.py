@@ -1,6 +1,7 @@
 """A DataFrame in, labels out."""
 
 import math
+import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
@@ -25,6 +26,7 @@ from .trained import TrainedModel
 from .training import train
 from .workshop import Workshop
 
+_NAMES_A_CLASS = re.compile(r"predicted|suggestion_\d+")
 _ENOUGH_TO_WARN = 20  # rows, of values unlike those in training
 
 
@@ -193,11 +195,11 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def label(self, X: Any, *, top: int = 0, explain: bool = False) -> pd.DataFrame:
         """The columns that ``smartcart predict`` adds, with the index of ``X``."""
         columns = self.labeller().label(self._records(X), top, explain)
-        labelled = pd.DataFrame(columns, as_table(X).index)
-        originals = dict(zip(self.trained_.survey.classes.names, self._prepared()[2], strict=True))
-        for name in ["predicted", *labelled.filter(regex=r"^suggestion_\d+$")]:
-            labelled[name] = labelled[name].map(originals)
-        return labelled
+        if not isinstance(self.classes_[0], str):
+            classes, numbers = self._prepared()[2], pd.Index(self.trained_.survey.classes.names)
+            for name in filter(_NAMES_A_CLASS.fullmatch, columns):
+                columns[name] = classes[numbers.get_indexer(pd.Index(columns[name]))]
+        return pd.DataFrame(columns, as_table(X).index)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy on the labelled rows. Case and spaces in a label do not matter."""

@@ -83,7 +83,7 @@ class Labeller:
         assessed = Assessed.join(
             self.scorer.map(records, lambda r, e: self._assessed(r, *self._probabilities(r, e)))
         )
-        return assessed.answers, self._reviewer.reasons(records, assessed) != ""
+        return assessed.answers, self._reviewer.reasons(records, assessed).astype(np.bool_)
 
     def _suggestions(self, probabilities: Scores, count: int) -> Columns:
         """Takes the best classes out of ``probabilities``, one after another."""
@@ -118,7 +118,7 @@ class Labeller:
         columns = {
             "predicted": self.names[classes],
             "confidence": _rounded(confidence),
-            "needs_review": reasons != "",
+            "needs_review": reasons.astype(np.bool_),
             "review_reason": reasons,
         } | {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         if self.levels:

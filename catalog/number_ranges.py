@@ -71,6 +71,8 @@ class NumberRanges:
         A batch of televisions is heavy in any unit, so each number is also set against those of
         its class. ``classes_without`` predicts that from the other columns, or gives -1.
         """
+        if numbers.shape[1] < _LEAST_ROWS:
+            return []
         sizes, remembered = _sizes(numbers[self.indices]), np.isfinite(self._sizes).sum(axis=1)
 
         def direction(place: int, usual: Any) -> int:

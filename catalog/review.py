@@ -78,7 +78,7 @@ class _Reasons:
         self._names = [column.name for column in schema.used]
 
     def give(self, rows: Flags, text: str) -> None:
-        self.texts[rows & self._is_open] = text
+        self.texts[np.flatnonzero(rows & self._is_open)] = text
         self._is_open &= ~rows
 
     def blame(self, order: NDArray[Any], *faults: tuple[Flags, str]) -> None:

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ..backend.hashing import Hashes
-from .cells import as_strings, code_hashes, plain_text
+from ..backend.hashing import Hashes, has_word
+from .cells import as_strings, buffers, code_hashes, plain_text
 from .conventions import Conventions
 from .dates import TypedDates, read_dates
 from .errors import CatalogError
@@ -229,7 +229,7 @@ class Schema:
         for blank, column in zip(gaps, self.used, strict=True):
             cells = self.cells_in(records, column)
             if column.kind == "text":
-                blank[:] = ~np.asarray(pc.match_substring_regex(cells, r"[\pL\pN\p{So}]"))
+                blank[:] = ~has_word(*buffers(cells))
             else:
                 blank[:] = cells == 0 if column.kind == "category" else np.isnan(cells)
         return gaps
