@@ -33,6 +33,7 @@ from .workshop import Job, Workshop
 FOLDS = 5
 MOST_HELD_OUT = 30_000
 _ENOUGH_TO_SCORE, _ENOUGH_FOR_A_THRESHOLD = 800, 10_000  # held-out products
+_FEW_ROWS = 300
 _WORTH_A_REFIT = 0.05  # the share of rows held out
 
 
@@ -58,8 +59,14 @@ class Split:
             _ENOUGH_FOR_A_THRESHOLD if with_threshold else _ENOUGH_TO_SCORE
         ) / eligible.products
         if seed is not None and wanted > 1 / FOLDS and whole.store.blocks == 1:
+            # A trial that lacks a tenth is nearer the final model than one that lacks a fifth. Use
+            # tenths where five of them hold enough products, or where all ten are quick.
+            in_tenths = wanted <= 0.5 and not with_threshold
+            tests = eligible.folds(
+                2 * FOLDS if in_tenths or whole.rows < _FEW_ROWS else FOLDS, seed
+            )
             # With the final model, an odd number keeps a pair of cores busy.
-            tests = eligible.folds(FOLDS, seed)[: 3 if wanted <= 2 / FOLDS else FOLDS]
+            tests = tests[: FOLDS if in_tenths else 3 if wanted <= 2 / FOLDS else None]
         else:
             share = float(np.clip(max(wanted, 2000 / eligible.products), 0.1, 0.2))
             if eligible.rows * wanted < MOST_HELD_OUT:

@@ -12,6 +12,7 @@ from scipy.special import chdtrc
 from ..backend.hashing import Hashes, HashIndex, combine, split_words, word_contexts
 from ..backend.sparse_building import first_in_row
 from .cells import Strings, buffers, plain_text
+from .kinds import names_a_title
 from .labels import Classes
 from .records import Records
 from .schema import Column, Schema
@@ -129,8 +130,8 @@ def _measure(cells: Any, filled: NDArray[np.bool_], labels: Numbers) -> tuple[fl
     return 2 * min(p_value, tokens.p_value()), _beyond_chance(tokens.right_alone(), tokens.labels)
 
 
-def _spells_out(text: Strings, labels: Numbers, classes: Classes) -> bool:
-    """Whether most filled cells hold every word of their row's label, beyond chance."""
+def _spelling_out(text: Strings, labels: Numbers, classes: Classes) -> float:
+    """The share of the filled cells that hold every word of their row's label, beyond chance."""
     words = split_words(*buffers(text))
     names = split_words(*buffers(plain_text(pa.array(classes.names, pa.large_string()))))
     rows, lengths = np.flatnonzero(np.diff(words.offsets)), np.diff(names.offsets)
@@ -144,7 +145,9 @@ def _spells_out(text: Strings, labels: Numbers, classes: Classes) -> bool:
         lacking = np.bincount(row, held.find(wanted) < 0, len(rows))
         return float((lacking == 0).mean())
 
-    return len(rows) >= _LEAST_ROWS and share(labels[rows]) - share(np.roll(labels[rows], 1)) >= 0.5
+    if len(rows) < _LEAST_ROWS or (chance := share(np.roll(labels[rows], 1))) > 0.9:
+        return 0.0
+    return (share(labels[rows]) - chance) / (1 - chance)
 
 
 def _matter_in_pairs(columns: list[Numbers | Hashes], labels: Numbers) -> NDArray[np.bool_]:
@@ -171,6 +174,11 @@ def screen(
     schema: Schema, records: Records, labels: Numbers, classes: Classes, exempt: set[str]
 ) -> Schema:
     """Mark the suspects and leave out the useless columns. ``records`` has a row a product."""
+    # A table's only text passes for its title, though it may be tags.
+    if schema.title and len(schema.used) > 1 and not names_a_title(schema.title):
+        text = records.texts[schema.index_of(schema.title)]
+        if _spelling_out(text, labels, classes) >= 0.95:
+            schema = replace(schema, title=None)
     gaps, cells, measures = schema.gaps(records), {}, {}
     for column, blank in zip(schema.used, gaps, strict=True):
         if column.name != schema.title and column.kind != "vector":
@@ -181,7 +189,7 @@ def screen(
     suspects = {c.name for c in measured if measures[c.name][1] >= bars[c.kind]}
     # This finds tags in a catalog that is too small to learn a word for each class from.
     texts = (column.name for column in schema.of_kind("text") if column.name in cells)
-    suspects |= {name for name in texts if _spells_out(cells[name], labels, classes)}
+    suspects |= {name for name in texts if _spelling_out(cells[name], labels, classes) >= 0.5}
     suspects -= exempt
     useless = _undiscovered({name: p_value for name, (p_value, _) in measures.items()})
     useless -= suspects | exempt

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from smartcart.catalog import CatalogClassifier, compare
 from smartcart.catalog.scoring import Answers, Tally
+from smartcart.data import make_catalog
 
 pytestmark = pytest.mark.filterwarnings("ignore::smartcart.data.CatalogWarning")
 
@@ -58,6 +59,12 @@ def test_the_score_is_that_of_a_product_without_the_leak(stock, by_title_alone, 
     assert [column.name for column in model.columns_ if column.is_leak] == [name]
     assert accuracy(model, new) > by_title_alone - 0.02
     assert model.accuracy_ == pytest.approx(accuracy(model, new), abs=0.04)
+
+
+def test_tags_do_not_pass_for_the_title_of_a_table_without_one(stock):
+    table = make_catalog(1000, noise=0.3)
+    model = fit(table.assign(Schlagworte=table["category"] + " " + stock(1000)["title"]))
+    assert model.accuracy_ < 0.75
 
 
 def test_a_suspect_is_read_but_trusted_only_on_request(stock):
