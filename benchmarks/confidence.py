@@ -1,17 +1,14 @@
-"""Calibration, the precision guarantee and the label audit, on the real tasks."""
+"""Calibration and the label audit, on the real tasks."""
 
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest
 from smartcart.catalog import CatalogClassifier, save
 
 from .measure import Run, Task, header, row
 from .shell import smartcart
-
-PRECISION = 0.95
 
 
 def calibration_error(confidence, right):
@@ -36,9 +33,6 @@ def run(run: Run) -> None:
     header(
         "Task",
         "Calibration error",
-        "Labelled alone",
-        "Their precision",
-        "p, if it is 95%",
         "Swaps found",
         "Model file, MB",
     )
@@ -46,23 +40,12 @@ def run(run: Run) -> None:
         model = CatalogClassifier().fit(task.X, task.y)
         labelled = model.label(task.X_test)
         error = calibration_error(labelled["confidence"], labelled["predicted"] == task.y_test)
-        careful = CatalogClassifier(precision=PRECISION).fit(task.X, task.y).label(task.X_test)
-        right = (careful["predicted"] == task.y_test)[~careful["needs_review"]]
-        alone = ["0%", "", ""]
-        if len(right):
-            test = binomtest(int(right.sum()), len(right), PRECISION, alternative="less")
-            alone = [
-                f"{len(right) / len(careful):.0%}",
-                f"{right.mean():.1%}",
-                f"{test.pvalue:.2f}",
-            ]
         with tempfile.TemporaryDirectory() as folder:
             save(model, Path(folder, "model"))
             found = f"{swaps_found(task, folder):.1%}" if task.has_text else ""
             row(
                 task.name,
                 f"{error:.3f}",
-                *alone,
                 found,
                 f"{Path(folder, 'model').stat().st_size / 1e6:.0f}",
             )

@@ -14,7 +14,7 @@ from ..data.schema import Schema
 
 _COPIES, _LEAST_COPIED = 3000, 1 / 16  # rows of a block, or this share of them if that is more
 _MOST_COPIED_WITHOUT_TITLE = 1 / 8
-_BLANKED_SHARE, _SUSPECTS_SHARE = 0.35, 0.2  # of the epochs in which a copy stands in for its row
+_BLANKED_SHARE, _SUSPECTS_SHARE = 0.15, 0.2  # of the epochs in which a copy stands in for its row
 _ALSO_BLANK = 0.15  # the chance for each column, beside the one that is surely blank
 
 
