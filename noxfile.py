@@ -18,6 +18,7 @@ WITHOUT_GPU = ["-q", "-n", "auto", "--maxprocesses", "4", "-m", "not gpu"]
 PROJECT = nox.project.load_toml(ROOT / "pyproject.toml")
 
 nox.options.sessions = ["lint", "types", "tests", "gpu", "package"]
+nox.options.default_venv_backend = "uv|virtualenv"  # uv fills the six environments much sooner
 nox.options.reuse_venv = "yes"
 nox.options.download_python = "never"
 
