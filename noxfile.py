@@ -14,11 +14,11 @@ ROOT = Path(__file__).parent.resolve()
 PACKAGES = ["backend", "catalog", "data", "nets", "scripts"]
 PYTHONS = ["3.14", "3.15"]  # CatBoost, a peer in the benchmarks, has no build for the second
 CUDA = os.environ.get("CUDA", "cuda13")
-WITHOUT_GPU = ["-q", "-n", "auto", "--maxprocesses", "4", "-m", "not gpu"]
+IN_PARALLEL = ["-q", "-n", "auto", "--maxprocesses", "4"]
 PROJECT = nox.project.load_toml(ROOT / "pyproject.toml")
 
-nox.options.sessions = ["lint", "types", "tests", "gpu", "package"]
-nox.options.default_venv_backend = "uv|virtualenv"  # uv fills the six environments much sooner
+nox.options.sessions = ["lint", "types", "tests", "stand_in", "gpu", "package"]
+nox.options.default_venv_backend = "uv|virtualenv"  # uv fills the environments much sooner
 nox.options.reuse_venv = "yes"
 nox.options.download_python = "never"
 
@@ -66,7 +66,14 @@ def types(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Every test that needs no GPU."""
     install(session, "test", *["kernels"] * (sys.platform != "darwin"), extras="[dask]")
-    session.run("pytest", *WITHOUT_GPU, *session.posargs)
+    session.run("pytest", *IN_PARALLEL, "-m", "not gpu", *session.posargs)
+
+
+@nox.session(python=PYTHONS[0])
+def stand_in(session: nox.Session) -> None:
+    """The GPU's code, compiled for the host. It needs a C++ compiler."""
+    install(session, "test", extras="[dask]")
+    session.run("pytest", *IN_PARALLEL, "-m", "gpu", "--stand-in", *session.posargs)
 
 
 @nox.session

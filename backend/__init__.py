@@ -10,6 +10,7 @@ from .selection import (
     is_gpu_sparse,
     select_device,
     to_host,
+    visible_gpus,
     within_reach,
 )
 from .sparse import SparseRows
@@ -32,5 +33,6 @@ __all__ = [
     "is_gpu_sparse",
     "select_device",
     "to_host",
+    "visible_gpus",
     "within_reach",
 ]

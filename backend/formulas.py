@@ -58,7 +58,7 @@ class Formula:
         if type(first) is not np.ndarray:
             if not is_cupy_array(first):
                 return self.unfused(*operands)
-            from .gpu_launch import apply
+            from .gpu.launch import apply
 
             return apply(self, operands)
         loop = self._loops.get(first.dtype)

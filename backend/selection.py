@@ -1,5 +1,6 @@
 """The ``cpu|gpu`` switch."""
 
+import os
 from functools import cache
 from typing import Any
 
@@ -16,7 +17,7 @@ class BackendError(RuntimeError):
     """The requested backend cannot run on this machine."""
 
 
-BACKENDS = ("cpu", "gpu", "gpu-tf32")
+BACKENDS = ("cpu", "gpu", "gpu-tf32", "gpu-bf16")
 _INSTALL = (
     'Install SmartCart with the extra for your CUDA version: pip install ".[cuda12]" or '
     'pip install ".[cuda13]".'
@@ -24,7 +25,8 @@ _INSTALL = (
 _cpu = cache(CpuDevice)
 
 
-def _gpu(precision: str, tf32: bool = False) -> Device:
+def visible_gpus() -> list[str]:
+    """Each GPU, as CUDA_VISIBLE_DEVICES would name it. This takes none of their memory."""
     try:
         import cupy
     except ImportError as error:
@@ -32,17 +34,23 @@ def _gpu(precision: str, tf32: bool = False) -> Device:
             f"The GPU backend needs CuPy, which is not installed. {_INSTALL}"
         ) from error
     try:
-        cupy.cuda.runtime.getDeviceCount()
+        count = cupy.cuda.runtime.getDeviceCount()
     except RuntimeError as error:
         raise BackendError(
             f"CuPy is installed but found no working NVIDIA driver or GPU ({error}). "
             "Install the NVIDIA driver, and check that nvidia-smi lists a GPU."
         ) from error
+    named = os.environ.get("CUDA_VISIBLE_DEVICES")
+    return named.split(",")[:count] if named else list(map(str, range(count)))
+
+
+def _gpu(precision: str, rounding: str | None = None) -> Device:
+    visible_gpus()
     try:
-        from .gpu import GpuDevice
+        from .gpu.device import GpuDevice
     except ModuleNotFoundError as error:
         raise BackendError(f"The GPU backend needs nvmath-python ({error}). {_INSTALL}") from error
-    return GpuDevice(precision, tf32)
+    return GpuDevice(precision, rounding)
 
 
 def is_foreign(values: Any) -> bool:
@@ -70,7 +78,7 @@ def select_device(backend: str | None, like: Any = None, precision: str = "float
     if backend == "cpu":
         return _cpu(precision)
     if backend in BACKENDS:
-        return _gpu(precision, tf32=backend == "gpu-tf32")
+        return _gpu(precision, backend.partition("-")[2] or None)
     raise ValueError(f"backend must be one of {', '.join(BACKENDS)} or None, not {backend!r}.")
 
 

@@ -50,7 +50,7 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     warm_start : bool
         Make ``fit`` add to what the model knows: new rows, corrections and new classes.
         ``model``, ``effort`` and the columns must stay as they were.
-    backend : {"cpu", "gpu", "gpu-tf32"}
+    backend : {"cpu", "gpu", "gpu-tf32", "gpu-bf16"}
     random_state : int
 
     Attributes

@@ -18,9 +18,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..backend import select_device
+from ..backend import select_device, visible_gpus
 from ..backend.hashing import Hashes
-from ..backend.threads import one_thread
+from ..backend.threads import cores, one_thread
 from ..data import CatalogError
 from ..data.chunks import Chunk
 from ..data.progress import Progress
@@ -56,11 +56,31 @@ class _Sealed:
         return self.value
 
 
+def _local_cluster(backend: str) -> Any:
+    """A worker for each core, or one for each GPU with its share of the cores."""
+    from distributed import Nanny, Scheduler, SpecCluster
+
+    environments: list[dict[str, str]] = [{}] * cores()
+    if backend != "cpu":
+        environments = [{"CUDA_VISIBLE_DEVICES": gpu} for gpu in visible_gpus()]
+    loopback, count = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}, len(environments)
+    share = {"nthreads": max(cores() // count, 1), "memory_limit": 1 / count}
+    options = loopback | share | {"silence_logs": logging.CRITICAL}
+    return SpecCluster(
+        workers={
+            number: {"cls": Nanny, "options": options | {"env": environment}}
+            for number, environment in enumerate(environments)
+        },
+        scheduler={"cls": Scheduler, "options": loopback},
+        silence_logs=logging.CRITICAL,
+    )
+
+
 @contextmanager
-def connect(address: str) -> Iterator[Cluster]:
+def connect(address: str, backend: str) -> Iterator[Cluster]:
     """``address`` is a scheduler's, or "local" for worker processes on this machine."""
     try:
-        from distributed import Client, KilledWorker, LocalCluster
+        from distributed import Client, KilledWorker
     except ImportError as error:
         raise CatalogError(
             '--cluster needs Dask. Install the extra: pip install ".[dask]".'
@@ -68,13 +88,7 @@ def connect(address: str) -> Iterator[Cluster]:
     with ExitStack() as stack:
         stack.enter_context(warnings.catch_warnings())
         warnings.filterwarnings("ignore", "Sending large graph")
-        scheduler: Any = address
-        if address == "local":
-            loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-            workers = {"n_workers": select_device("cpu").threads, "threads_per_worker": 1}
-            scheduler = stack.enter_context(
-                LocalCluster(silence_logs=logging.CRITICAL, **loopback, **workers)
-            )
+        scheduler = stack.enter_context(_local_cluster(backend)) if address == "local" else address
         try:
             client = stack.enter_context(Client(scheduler, timeout=10, set_as_default=False))
             client.wait_for_workers(1, timeout=60)

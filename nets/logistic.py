@@ -40,7 +40,7 @@ class LogisticRegression(LinearClassifier, ProbabilisticClassifier):
         Start from the last fit's coefficients.
     learning_rate_init, batch_size, random_state
         For sgd and adam.
-    backend : {"cpu", "gpu", "gpu-tf32"} or None
+    backend : {"cpu", "gpu", "gpu-tf32", "gpu-bf16"} or None
         None follows ``X``.
 
     Examples

@@ -109,7 +109,7 @@ class MLPClassifier(MLPSettings, ProbabilisticClassifier):
         A callable takes ``(random_state, inputs, units)`` and returns a layer's weights.
     fit_intercept : bool
         False leaves out the biases.
-    backend : {"cpu", "gpu", "gpu-tf32"} or None
+    backend : {"cpu", "gpu", "gpu-tf32", "gpu-bf16"} or None
         None follows ``X``.
 
     Attributes

@@ -39,7 +39,7 @@ class Perceptron(LinearClassifier):
     class_weight : dict, "balanced" or None
     warm_start : bool
     random_state : int, RandomState or None
-    backend : {"cpu", "gpu", "gpu-tf32"} or None
+    backend : {"cpu", "gpu", "gpu-tf32", "gpu-bf16"} or None
         None follows ``X``.
 
     Attributes

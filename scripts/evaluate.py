@@ -42,7 +42,7 @@ def run(
     survey = labeller.model.survey
     source = source_for(file, ReadOptions(encoding, header, sheet, decimal, date_order), survey)
     target = target_in(source, target or survey.target)
-    with reading(source, cluster) as source, progress_bar() as progress:
+    with reading(source, cluster, device.value) as source, progress_bar() as progress:
         evaluation = evaluate_file(labeller, source, target, include_seen, progress)
         profile = profile_under(survey, source, target) if report else None
     findings = evaluation_findings(evaluation, labeller, profile)

@@ -64,13 +64,13 @@ def target_in(source: Source, target: str) -> str:
 
 
 @contextmanager
-def reading(source: Source, cluster: str | None = None) -> Iterator[Source]:
+def reading(source: Source, cluster: str | None = None, backend: str = "cpu") -> Iterator[Source]:
     """Errors name the file, and what was skipped or mended is told at the end."""
     with ExitStack() as stack:
         if cluster:
             from ..catalog.cluster import ClusterSource, connect
 
-            source = ClusterSource(source, stack.enter_context(connect(cluster)))
+            source = ClusterSource(source, stack.enter_context(connect(cluster, backend)))
         with naming(source.path):
             yield source
     remark(source.notes)

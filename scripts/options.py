@@ -11,6 +11,7 @@ class DeviceName(StrEnum):
     cpu = "cpu"
     gpu = "gpu"
     gpu_tf32 = "gpu-tf32"
+    gpu_bf16 = "gpu-bf16"
 
 
 class EffortName(StrEnum):

@@ -43,7 +43,7 @@ def run(
     source = source_for(
         file, ReadOptions(encoding, header, sheet, decimal, date_order), labeller.model.survey
     )
-    with reading(source, cluster) as source, progress_bar() as progress:
+    with reading(source, cluster, device.value) as source, progress_bar() as progress:
         result = predict_file(labeller, source, out, review, top, explain, progress)
     remark(result.remarks)
     if as_json:

@@ -98,7 +98,7 @@ def run(
     else:
         source, target = labelled_source(file, target or "category", how)
     checkpoints = Checkpoints(out.with_name(f"{out.name}.checkpoints"), resume, checkpoint_every)
-    with reading(source, cluster) as source, progress_bar() as progress:
+    with reading(source, cluster, device.value) as source, progress_bar() as progress:
         shop = here, seed, progress, checkpoints
         workshop = ClusterWorkshop(*shop, backend=settings.backend) if cluster else Workshop(*shop)
         training = train(source, target, settings, workshop, start)

@@ -5,8 +5,10 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 import json
 import shlex
+import shutil
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 from types import SimpleNamespace
 
 import array_api_strict
@@ -21,6 +23,29 @@ from smartcart.scripts.app import main
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--stand-in", action="store_true", help="run the GPU's code on the host")
+
+
+def pytest_configure(config):
+    if config.getoption("--stand-in"):
+        folder = str(Path(__file__).with_name("stand_in"))
+        sys.path.insert(0, folder)
+        # Dask's workers find it too.
+        os.environ["PYTHONPATH"] = os.pathsep.join([folder, os.environ.get("PYTHONPATH", folder)])
+        os.environ["STAND_IN_CACHE"] = str(config.cache.mkdir("stand_in"))
+
+
+def pytest_runtest_setup(item):
+    if not item.config.getoption("--stand-in"):
+        if item.get_closest_marker("stand_in"):
+            pytest.skip("it needs --stand-in")
+    elif not shutil.which("c++"):
+        pytest.skip("the GPU's stand-in needs a C++ compiler: c++ is not on the PATH")
+    elif item.get_closest_marker("hardware"):
+        pytest.skip("it needs a real GPU")
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 
-class StandIn(np.ndarray):
+class Plannable(np.ndarray):
     """Enough like a CuPy array to plan kernels with."""
 
     @property
@@ -13,8 +13,8 @@ class StandIn(np.ndarray):
 
 
 @pytest.fixture
-def stand_in():
-    return lambda values: values.view(StandIn)
+def plannable():
+    return lambda values: values.view(Plannable)
 
 
 @pytest.fixture

@@ -7,8 +7,10 @@ import sys
 import numpy as np
 import pytest
 import smartcart.nets
-from smartcart.backend import Matrix, Namespace, fuse, gpu_plan, gpu_tasks, to_host
+from smartcart.backend import Matrix, Namespace, fuse, to_host
 from smartcart.backend.formulas import Formula
+from smartcart.backend.gpu.plan import Kernel, source_of
+from smartcart.backend.gpu.tasks import formula_task
 
 FORMULAS = {
     value.function.__name__: value
@@ -48,12 +50,12 @@ def test_each_formula_agrees_with_its_unfused_form_on_numpy(xp, name, precision,
 
 
 @pytest.mark.parametrize("precision", ["float32", "float64"])
-def test_every_formula_compiles_for_a_gpu(stand_in, nvrtc, precision):
+def test_every_formula_compiles_for_a_gpu(plannable, nvrtc, precision):
     tasks = []
     for formula in FORMULAS.values():
-        operands = [stand_in(o) if np.ndim(o) else o for o in operands_for(formula, precision)]
-        tasks.append(gpu_tasks.formula(formula, operands))
-    assert nvrtc(gpu_plan.source_of(gpu_plan.Kernel.of([[task] for task in tasks]).outline))
+        operands = [plannable(o) if np.ndim(o) else o for o in operands_for(formula, precision)]
+        tasks.append(formula_task(formula, operands))
+    assert nvrtc(source_of(Kernel.of([[task] for task in tasks]).outline))
 
 
 @fuse

@@ -1,21 +1,22 @@
 """Planning and compiling GPU kernels, which needs no GPU."""
 
 import re
-from importlib.resources import files
 
 import numpy as np
 import pytest
-from smartcart.backend import Matrix, Namespace, fuse, gpu_tasks
-from smartcart.backend.gpu_plan import Kernel, levels_of, source_of
-from smartcart.backend.gpu_tracing import formula_code
+from smartcart.backend import Matrix, Namespace, fuse
+from smartcart.backend.gpu import sparse_tasks
+from smartcart.backend.gpu import tasks as gpu_tasks
+from smartcart.backend.gpu.codegen import formula_code, written_code
+from smartcart.backend.gpu.plan import Kernel, levels_of, source_of
 from smartcart.nets.dense import add_bias
 from smartcart.nets.dropout import drop
 from smartcart.nets.optimizers import adagrad_rule
 
 
 @pytest.fixture
-def new(stand_in):
-    return lambda *shape, dtype="float32": stand_in(np.zeros(shape, dtype))
+def new(plannable):
+    return lambda *shape, dtype="float32": plannable(np.zeros(shape, dtype))
 
 
 def stages(*tasks):
@@ -36,14 +37,15 @@ def test_every_hand_written_stage_compiles(new, nvrtc, precision):
         *gpu_tasks.dot(vector, vector, number),
         gpu_tasks.product(matrix, table, matrix),
         *gpu_tasks.transposed_product(matrix, matrix, table),
-        gpu_tasks.gather(sparse, table, matrix),
-        gpu_tasks.mapped(drop, sparse, (number, 1, 2, 3.0), vector),
-        *gpu_tasks.RowUpdates(table).tasks(adagrad_rule, table, vector, sparse, matrix, number),
+        sparse_tasks.gather(sparse, table, matrix),
+        sparse_tasks.mapped(drop, sparse, (number, 1, 2, 3.0), vector),
+        *sparse_tasks.RowUpdates().tasks(adagrad_rule, table, vector, sparse, 8, matrix, number),
+        gpu_tasks.narrow(matrix)[0],
     ]
     assert nvrtc(source_of(Kernel.of([[task] for task in tasks]).outline))
-    written = files("smartcart.backend").joinpath("gpu_stages.cu").read_text()
+    written = written_code("stages.cu").source + written_code("sparse_stages.cu").source
     names = set(re.findall(r"void (\w+)\((?:Rows rows|int\b)", written))
-    helpers = {"each_element", "each_row", "each_entry", "sum_rows"}
+    helpers = {"each_element", "each_row", "each_entry", "each_of", "each_piece", "sum_rows"}
     assert names - helpers == {task.stage.partition("<")[0] for task in tasks}
 
 
@@ -59,7 +61,7 @@ def test_work_on_the_same_rows_shares_a_chain(new):
 
 def test_a_task_that_needs_other_rows_waits(new):
     matrix, sums = new(9, 4), new(4)
-    bias = gpu_tasks.formula(add_bias, (new(9, 4), sums))
+    bias = gpu_tasks.formula_task(add_bias, (new(9, 4), sums))
     assert stages(gpu_tasks.clear(matrix), *gpu_tasks.column_sum(matrix, sums), bias) == [
         [["clear"]],
         [["column_sums"]],

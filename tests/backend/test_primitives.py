@@ -42,6 +42,37 @@ def test_a_row_update_is_one_adagrad_step_on_the_summed_gradient(xp, rows):
         np.testing.assert_allclose(device.to_host(table), expected)
 
 
+def skewed_rows(count, width=50):
+    """Some columns are in most rows, several times over, and some are in none."""
+    random = np.random.default_rng(0)
+    offsets = np.r_[0, random.integers(0, 9, count).cumsum()]
+    columns = ((width - 5) * random.random(offsets[-1]) ** 4).astype(np.int32)
+    return SparseRows(offsets, columns, random.normal(size=offsets[-1]), width)
+
+
+@pytest.mark.parametrize(("count", "units"), [(1, 1), (33, 256), (70, 300), (1100, 3)])
+def test_row_updates_of_any_size_match_the_dense_sum(xp, count, units):
+    device, rows = xp.device(), skewed_rows(count)
+    delta = np.random.default_rng(1).normal(size=(count, units))
+    gradient = rows.to_scipy().T @ delta
+    table, history, summed = device.zeros(50, units), device.full(50, 0.1), device.empty(50, units)
+    device.transposed_product(rows, device.array(delta), summed)
+    device.update_rows(adagrad_rule, table, history, rows, device.array(delta), 0.5)
+    squares = 0.1 + (gradient**2).mean(axis=1, keepdims=True)
+    np.testing.assert_allclose(device.to_host(summed), gradient)
+    np.testing.assert_allclose(device.to_host(table), -0.5 * gradient / np.sqrt(squares))
+
+
+def test_sparse_sums_have_the_same_bits_each_time(xp):
+    device, rows, sums = xp.device("float32"), skewed_rows(1100), set()
+    rows = device.array(rows.with_values(rows.values.astype(np.float32)))
+    delta, out = device.array(np.random.default_rng(1).normal(size=(1100, 8))), device.empty(50, 8)
+    for _ in range(6):
+        device.transposed_product(rows, delta, out)
+        sums.add(device.to_host(out).tobytes())
+    assert len(sums) == 1
+
+
 @pytest.mark.parametrize(
     ("rows", "width"), [(1, 6), (3, 1), (4, 6), (9, 3), (70, 700), (5001, 37)], ids=str
 )

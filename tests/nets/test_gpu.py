@@ -12,7 +12,7 @@ from smartcart.backend import select_device
 from smartcart.nets import LogisticRegression, MLPClassifier, Perceptron
 from smartcart.nets.batches import Examples
 from smartcart.nets.dense import Dense
-from smartcart.nets.layer import Layer
+from smartcart.nets.layer import Layer, divide
 from smartcart.nets.losses import SoftmaxCrossEntropy
 from smartcart.nets.network import Network
 from smartcart.nets.objective import Objective
@@ -49,6 +49,7 @@ def memory_limit(cupy):
     pool.set_limit(0)
 
 
+@pytest.mark.hardware
 def test_one_seed_gives_the_cpus_curve_in_float32(gpu):
     X, y = many_rows()
     model = clone(MODEL).set_params(hidden_layer_sizes=(256, 256), max_iter=10)
@@ -100,6 +101,7 @@ def test_cupy_arrays_never_pass_through_the_host(gpu, cupy, monkeypatch, model, 
     assert (predicted.get() == expected).mean() > 0.97
 
 
+@pytest.mark.hardware
 def test_rows_that_do_not_fit_stream_from_the_host(gpu, memory_limit):
     X, y = many_rows(500_000, 400)
     model = clone(MODEL).set_params(backend="gpu", max_iter=2)
@@ -111,6 +113,7 @@ def test_rows_that_do_not_fit_stream_from_the_host(gpu, memory_limit):
     assert (model.predict(X) == answers).mean() > 0.999
 
 
+@pytest.mark.hardware
 def test_running_out_of_memory_gives_a_remedy_and_spoils_nothing(gpu, memory_limit):
     memory_limit(2**27)
     model = clone(MODEL).set_params(backend="gpu")
@@ -124,6 +127,7 @@ def test_a_large_array_arrives_whole(gpu):
     np.testing.assert_array_equal(gpu.array(values).get(), values.astype(np.float32))
 
 
+@pytest.mark.hardware
 def test_products_that_fill_the_gpu_give_the_cpus_curve(gpu):
     X, y = many_rows(10 * 1024)
     model = clone(MODEL).set_params(hidden_layer_sizes=(1024, 1024), batch_size=1024, max_iter=2)
@@ -133,6 +137,7 @@ def test_products_that_fill_the_gpu_give_the_cpus_curve(gpu):
     )
 
 
+@pytest.mark.hardware
 def test_tf32_is_used_only_when_asked_for(gpu):
     left, right = np.random.default_rng(0).standard_normal((2, 512, 512))
     errors = []
@@ -144,6 +149,62 @@ def test_tf32_is_used_only_when_asked_for(gpu):
     assert 2e-5 < errors[1] < 2e-3 or int(gpu.place.compute_capability) < 80
 
 
+def test_a_long_sparse_matrix_is_added_up_in_slices(gpu, monkeypatch):
+    monkeypatch.setattr("smartcart.backend.gpu.device._MOST_SORTED_ROWS", 64)
+    rows, delta = scipy.sparse.random_array((150, 9), density=0.3, rng=0), many_rows(150)[0]
+    out = gpu.empty(9, 12)
+    gpu.transposed_product(gpu.sparse(rows), gpu.array(delta), out)
+    np.testing.assert_allclose(out.get(), rows.T @ delta, atol=1e-5)
+
+
+def test_bfloat16_rounds_the_operands_and_not_the_sums(gpu):
+    def rounded(values):
+        fraction, exponent = np.frexp(values)
+        return np.ldexp(np.rint(fraction * 256) / 256, exponent).astype(np.float64)
+
+    device, draw = select_device("gpu-bf16"), np.random.default_rng(0).standard_normal
+    left, right, delta = (draw(shape, np.float32) for shape in ((35, 300), (300, 203), (35, 203)))
+    left[3, 4] = np.nan
+    X, W, D = map(device.array, (left, right, delta))
+    for multiply, operands, expected in (
+        (device.product, (X, W), rounded(left) @ rounded(right)),
+        (device.product, (D, W.T), rounded(delta) @ rounded(right).T),
+        (device.transposed_product, (X, D), rounded(left).T @ rounded(delta)),
+    ):
+        out = device.empty(*expected.shape)
+        multiply(*operands, out)
+        np.testing.assert_allclose(out.get(), expected, atol=1e-4)
+
+
+def test_bfloat16_learns_as_float32_does(gpu):
+    X, y = many_rows(320)
+    model = clone(MODEL).set_params(hidden_layer_sizes=(200, 190), batch_size=32, max_iter=2)
+    expected = clone(model).fit(X, y).loss_curve_
+    model.set_params(backend="gpu-bf16").fit(X, y)
+    assert model.coefs_[1].dtype == np.float32
+    np.testing.assert_allclose(model.loss_curve_, expected, 5e-3)
+
+
+def test_a_device_keeps_to_its_gpu_in_any_thread(gpu, cupy, problem):
+    if cupy.cuda.runtime.getDeviceCount() < 2:
+        pytest.skip("it needs two GPUs")
+    (X, y), out = problem, []
+    with cupy.cuda.Device(1):
+        second = select_device("gpu")
+
+    def work():
+        scores, rows = second.empty(230, 230), second.sparse(scipy.sparse.csr_array(X))
+        second.product(rows, second.array(X.T), scores)
+        divide(scores.reshape(-1), 2.0)
+        out.extend([scores, second.take(second.integers(y), second.integers([3, 1]))])
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(work).result()
+    assert [array.device.id for array in out] == [1, 1]
+    np.testing.assert_allclose(second.to_host(out[0]), X @ X.T / 2, atol=1e-4)
+
+
+@pytest.mark.hardware
 def test_threads_and_streams_give_the_same_run(gpu, cupy):
     X, y = many_rows()
     model = clone(MODEL).set_params(backend="gpu", hidden_layer_sizes=(256, 256))

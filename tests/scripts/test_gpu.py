@@ -1,12 +1,17 @@
+import os
 import subprocess
 import sys
 
 import pandas as pd
 import pytest
+from smartcart.backend import visible_gpus
+from smartcart.catalog import load
+from smartcart.catalog.cluster import connect
 
 pytestmark = [pytest.mark.gpu, pytest.mark.usefixtures("gpu")]
 
 
+@pytest.mark.hardware
 @pytest.mark.parametrize("model", ["mlp", "logistic", "perceptron"])
 def test_each_model_is_as_accurate_as_on_the_cpu(shell, model):
     shell.ok("generate in.csv --text --rows 4000 --classes 6")
@@ -18,16 +23,18 @@ def test_each_model_is_as_accurate_as_on_the_cpu(shell, model):
     assert scores[1] == pytest.approx(scores[0], abs=0.03 if model == "perceptron" else 0.005)
 
 
+@pytest.mark.hardware
 def test_a_catalog_in_blocks_is_as_accurate_as_on_the_cpu(shell, monkeypatch):
     monkeypatch.setattr("smartcart.data.survey.SAMPLE_ROWS", 4000)
     shell.ok("generate in.parquet --text --rows 20000 --classes 6")
-    cpu, gpu, tf32 = (
+    cpu, *others = (
         shell.json(f"train in.parquet --out model --device {device}")["accuracy"]
-        for device in ("cpu", "gpu", "gpu-tf32")
+        for device in ("cpu", "gpu", "gpu-tf32", "gpu-bf16")
     )
-    assert [gpu, tf32] == pytest.approx([cpu, cpu], abs=0.005)
+    assert others == pytest.approx([cpu] * 3, abs=0.005)
 
 
+@pytest.mark.hardware
 def test_a_model_from_a_gpu_predicts_without_cupy(shell, tmp_path):
     shell.ok("generate in.csv --text")
     shell.ok("train in.csv --out model --device gpu")
@@ -40,6 +47,7 @@ def test_a_model_from_a_gpu_predicts_without_cupy(shell, tmp_path):
     assert (cpu["confidence"] - gpu["confidence"]).abs().max() < 1e-3
 
 
+@pytest.mark.hardware
 def test_the_other_commands_agree_with_the_cpu(shell):
     shell.ok("generate in.csv --rows 1200")
     for line, field, tolerance in (
@@ -50,3 +58,33 @@ def test_the_other_commands_agree_with_the_cpu(shell):
     ):
         cpu, gpu = (field(shell.json(f"{line} --device {device}")) for device in ("cpu", "gpu"))
         assert gpu == pytest.approx(cpu, abs=tolerance), line
+
+
+@pytest.mark.hardware
+def test_one_seed_gives_the_same_bits(shell):
+    shell.ok("generate in.csv --text --rows 8000")
+    weights = []
+    for name in "first", "second":
+        shell.ok(f"train in.csv --out {name} --device gpu")
+        members = load(name).trained_.ensemble.members
+        weights.append([a.tobytes() for m in members for a in (m.table, *m.weights.arrays())])
+    assert weights[0] == weights[1]
+
+
+def test_a_local_cluster_has_a_worker_for_each_gpu():
+    pytest.importorskip("distributed")
+    with connect("local", "gpu") as cluster:
+        seen = cluster.client.run(os.getenv, "CUDA_VISIBLE_DEVICES")
+    assert sorted(seen.values()) == sorted(visible_gpus())
+
+
+@pytest.mark.hardware
+def test_a_cluster_of_gpus_agrees_with_the_cpu(shell):
+    pytest.importorskip("distributed")
+    shell.ok("generate in.csv --text --rows 4000 --classes 6")
+    shell.ok("generate new.csv --text --rows 4000 --classes 6 --seed 1")
+    scores = []
+    for options in "", "--device gpu --cluster local":
+        shell.ok(f"train in.csv --out model {options}")
+        scores.append(shell.json(f"evaluate model new.csv {options}")["accuracy"])
+    assert scores[1] == pytest.approx(scores[0], abs=0.005)

@@ -1,4 +1,4 @@
-"""Large products, by cuBLAS. CuPy's own cannot be captured in a graph, nor choose TF32."""
+"""Large products, by cuBLAS. CuPy's own cannot be captured in a graph, nor set a precision."""
 
 import threading
 from contextlib import suppress
@@ -9,16 +9,17 @@ import cupy
 import numpy as np
 from nvmath.bindings import cublas
 
-from .formulas import Array
-from .gpu_tasks import Task
+from ..formulas import Array
+from .tasks import Task, narrow
 
 STAGE = "cuBLAS"
 _WORKSPACE_BYTES = 2**25
-_TYPES: dict[Any, Any] = {
-    np.dtype(np.float32): (cupy.cuda.runtime.CUDA_R_32F, cublas.ComputeType.COMPUTE_32F),
-    np.dtype(np.float64): (cupy.cuda.runtime.CUDA_R_64F, cublas.ComputeType.COMPUTE_64F),
+_TYPES = {
+    "f4": cupy.cuda.runtime.CUDA_R_32F,
+    "f8": cupy.cuda.runtime.CUDA_R_64F,
+    "u2": 14,  # CUDA_R_16BF, which CuPy does not name
 }
-_ONE_AND_ZERO = {dtype: np.array([1, 0], dtype) for dtype in _TYPES}
+_ONE_AND_ZERO = {kind: np.array([1, 0], kind) for kind in ("f4", "f8")}
 _lock = threading.Lock()  # a handle holds one stream and one workspace at a time
 
 
@@ -43,13 +44,19 @@ def workspace() -> Array:
     return cupy.empty(_WORKSPACE_BYTES, np.uint8)
 
 
-def product(left: Array, right: Array, out: Array, tf32: bool) -> Task:
-    return Task(STAGE, (left, right, out, tf32), (out,))
+def product(left: Array, right: Array, out: Array, rounding: str | None) -> list[Task]:
+    """``rounding`` is "tf32" or "bf16" to shorten float32 operands. The sums stay float32."""
+    is_single, depth, copying = out.dtype == np.float32, len(right), []
+    if is_single and rounding == "bf16":
+        (copy_left, left), (copy_right, right) = narrow(left), narrow(right)
+        copying = [copy_left, copy_right]
+    arguments = left, right, out, depth, is_single and rounding == "tf32"
+    return [*copying, Task(STAGE, arguments, (out,))]
 
 
 def fills_the_gpu(task: Task) -> bool:
-    left, right, *_ = task.arguments
-    return bool(len(left) * right.size >= 2**30)
+    _, _, out, depth, _ = task.arguments
+    return bool(out.size * depth >= 2**30)
 
 
 def _layout(matrix: Array) -> tuple[int, int]:
@@ -65,18 +72,18 @@ def multiply(tasks: list[Task], scratch: Array, stream: Any) -> None:
 
 
 def _multiply(task: Task, scratch: Array, stream: Any) -> None:
-    left, right, out, tf32 = task.arguments
+    left, right, out, depth, tf32 = task.arguments
     (left_turn, left_stride), (right_turn, right_stride) = _layout(left), _layout(right)
-    kind, arithmetic = _TYPES[out.dtype]
-    if tf32 and out.dtype == np.float32:
-        arithmetic = cublas.ComputeType.COMPUTE_32F_FAST_TF32
-    (rows, width), one = out.shape, _ONE_AND_ZERO[out.dtype].ctypes.data
+    kind, out_kind = _TYPES[left.dtype.str[1:]], out.dtype.str[1:]
+    arithmetic = "COMPUTE_32F_FAST_TF32" if tf32 else f"COMPUTE_{8 * out.itemsize}F"
+    (rows, width), one = out.shape, _ONE_AND_ZERO[out_kind].ctypes.data
     with _lock:
         handle = _handle(cupy.cuda.runtime.getDevice())
         cublas.set_stream(handle, stream.ptr)
         cublas.set_workspace(handle, scratch.data.ptr, scratch.nbytes)
         cublas.gemm_ex(
-            handle, right_turn, left_turn, width, rows, left.shape[1],
+            handle, right_turn, left_turn, width, rows, depth,
             one, right.data.ptr, kind, right_stride, left.data.ptr, kind, left_stride,
-            one + out.itemsize, out.data.ptr, kind, width, arithmetic, cublas.GemmAlgo.DEFAULT,
+            one + out.itemsize, out.data.ptr, _TYPES[out_kind], width,
+            cublas.ComputeType[arithmetic], cublas.GemmAlgo.DEFAULT,
         )  # fmt: skip

@@ -10,8 +10,8 @@ import cupyx
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .formulas import Array
-from .threads import in_parallel
+from ..formulas import Array
+from ..threads import in_parallel
 
 _PIECE_BYTES = 2**23
 _COPYING_THREADS = 8

@@ -11,12 +11,12 @@ import numpy as np
 from cuda.bindings import driver
 from numpy.typing import NDArray
 
-from . import gpu_tasks
-from .formulas import Array
-from .gpu_launch import Launch, launches_for, noting, submit
-from .gpu_plan import levels_of
-from .gpu_streams import spare_stream
-from .scan import Scan, Step
+from ..formulas import Array
+from ..scan import Scan, Step
+from .launch import Launch, launches_for, noting, submit
+from .plan import levels_of
+from .streams import spare_stream
+from .tasks import load_turn, next_turn
 
 _WORTH_RECORDING = 8  # steps
 
@@ -66,10 +66,10 @@ class _Recording:
         # A user's own layer may use plain CuPy, which is captured and not noted, or refuses.
         with suppress(RuntimeError):
             with noting() as tasks, _capturing(graphs):
-                submit(gpu_tasks.load_turn(self._picks, turn, rows))
-                submit(gpu_tasks.load_turn(self._table[1:], turn, dials))
+                submit(load_turn(self._picks, turn, rows))
+                submit(load_turn(self._table[1:], turn, dials))
                 step(rows, *(dials[index, ...] for index in range(len(dials))))
-                submit(gpu_tasks.next_turn(turn))
+                submit(next_turn(turn))
             self.is_complete = driver.cuGraphGetNodes(graphs[0].graph)[2] == 0
         if not self.is_complete:
             return

@@ -3,9 +3,10 @@
 import zlib
 from collections.abc import Callable
 from functools import cache, partialmethod
+from importlib.resources import files
 from typing import Any, NamedTuple
 
-from .formulas import Formula
+from ..formulas import Formula
 
 _OPERATORS = {
     "add": "+", "sub": "-", "mul": "*", "truediv": "/", "and": "&", "xor": "^", "rshift": ">>",
@@ -24,6 +25,11 @@ _FUNCTIONS = {
 class Code(NamedTuple):
     name: str
     source: str
+
+
+@cache
+def written_code(name: str) -> Code:
+    return Code(name, files(__package__).joinpath(name).read_text())
 
 
 class _Tracer:

@@ -1,4 +1,4 @@
-// The stages that GPU kernels are put together from. See gpu_plan.py.
+// The stages that GPU kernels are put together from. See plan.py.
 //
 // One block of threads runs a stage. A stage whose first argument is `Rows` works on a tile of
 // rows, so several can follow each other in one kernel. The others are told their block's number.
@@ -54,15 +54,6 @@ template <class Work> __device__ void each_row(Rows rows, int width, Work work) 
   }
 }
 
-// Sparse rows are spans, each a start and a stop in the arrays of columns and values.
-template <class Work> __device__ void each_entry(Rows rows, const whole* spans, Work work) {
-  const int lanes = rows.count > 4 ? LANES : THREADS / 4;
-  for (whole i = rows.first + threadIdx.x / lanes; i < rows.first + rows.count; i += THREADS / lanes) {
-    const whole start = spans[2 * i], stop = spans[2 * i + 1];
-    for (whole at = start + threadIdx.x % lanes; at < stop; at += lanes) work(at, i, at - start);
-  }
-}
-
 template <class T> __device__ T lane_sum(T x, int lanes, int nearest = 1) {
   for (int gap = lanes / 2; gap >= nearest; gap /= 2) x += __shfl_xor_sync(~0u, x, gap);
   return x;
@@ -101,6 +92,17 @@ __device__ void take(Rows rows, int width, T* out, const T* matrix, const Index*
   each_element(
       rows, width, [&](whole, whole i, int j) { return matrix[whole(picks[i]) * width + j]; },
       [&](whole at, T value) { out[at] = value; });
+}
+
+// bfloat16 is the upper half of float32. This rounds to the nearest, and keeps NaN.
+template <class real>
+__device__ void narrow(Rows rows, int width, unsigned short* out, int stride, const real* matrix) {
+  each_element(
+      rows, stride, [&](whole, whole i, int j) { return j < width ? matrix[i * width + j] : 0; },
+      [&](whole at, float value) {
+        const unsigned bits = __float_as_uint(value);
+        out[at] = value != value ? 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+      });
 }
 
 template <class T> __device__ void clear(Rows rows, int width, T* out) {
@@ -217,83 +219,4 @@ __device__ void transposed_products(int block, real* out, const real* left, cons
                           min(start + share, min((part + 1) * run, rows)));
   for (int c = 0; c < 2; c++) mine.at[c] = warp_sum(mine.at[c]);
   if (threadIdx.x < LANES) store_patch(out + part * height * width, height, width, i, j, mine);
-}
-
-// Sparse rows
-
-template <class real>
-__device__ void gather(Rows rows, int width, real* out, const whole* spans, const int* columns,
-                       const real* values, const real* table) {
-  for (int at = threadIdx.x; at < rows.count * width; at += THREADS) {
-    const whole i = rows.first + at / width, stop = spans[2 * i + 1];
-    const real* column = table + at % width;
-    real sum = 0;
-#pragma unroll 16
-    for (whole entry = spans[2 * i]; entry < stop; entry++)
-      sum += values[entry] * column[whole(columns[entry]) * width];
-    out[rows.first * width + at] = sum;
-  }
-}
-
-// table += rows.T @ matrix. The order of these additions, and so their rounding, is not fixed.
-template <class real>
-__device__ void scatter(Rows rows, int width, real* table, const whole* spans, const int* columns,
-                        const real* values, const real* matrix) {
-  for (int at = threadIdx.x; at < rows.count * width; at += THREADS) {
-    const whole i = rows.first + at / width, stop = spans[2 * i + 1];
-    const real factor = matrix[rows.first * width + at];
-    real* column = table + at % width;
-    for (whole base = spans[2 * i]; factor != 0 && base < stop; base += 2 * IN_FLIGHT) {
-      real value[2 * IN_FLIGHT];
-      int row[2 * IN_FLIGHT];
-#pragma unroll
-      for (int turn = 0; turn < 2 * IN_FLIGHT; turn++) {
-        const whole entry = min(base + turn, stop - 1);
-        value[turn] = values[entry], row[turn] = columns[entry];
-      }
-#pragma unroll
-      for (int turn = 0; turn < 2 * IN_FLIGHT; turn++)
-        if (base + turn < stop && value[turn] != 0)
-          atomicAdd(column + whole(row[turn]) * width, value[turn] * factor);
-    }
-  }
-}
-
-// List each column that has a non-zero entry, once.
-template <class real>
-__device__ void list_columns(Rows rows, int* listed, int* count, int* is_listed, const whole* spans,
-                             const int* columns, const real* values) {
-  each_entry(rows, spans, [&](whole at, whole, whole) {
-    const int column = columns[at];
-    if (values[at] != 0 && !is_listed[column] && !atomicExch(is_listed + column, 1))
-      listed[atomicAdd(count, 1)] = column;
-  });
-}
-
-// See Device.update_rows. It leaves `changes` and `is_listed` at zero for the next call.
-template <class Rule, class real, class Rate>
-__device__ void apply_changes(int block, int blocks, real* table, real* state, real* changes,
-                              int* is_listed, const int* listed, const int* count, int width, Rate rate) {
-  const int lane = threadIdx.x % LANES, rows = *count;
-  for (int turn = block * WARPS + threadIdx.x / LANES; turn < rows; turn += blocks * WARPS) {
-    const whole row = listed[turn];
-    real *change = changes + row * width, *weights = table + row * width, square = 0;
-    const real before = state[row];
-#pragma unroll 8
-    for (int j = lane; j < width; j += LANES) square += change[j] * change[j];
-    const auto after = Rule::template of<real>(before, lane_sum(square, LANES) / width, real(number(rate)));
-    for (int base = lane; base < width; base += 2 * IN_FLIGHT * LANES) {
-      real moved[2 * IN_FLIGHT];
-#pragma unroll
-      for (int n = 0; n < 2 * IN_FLIGHT; n++) {
-        const int j = min(base + n * LANES, width - 1);
-        moved[n] = weights[j] - after.at[1] * change[j];
-      }
-#pragma unroll
-      for (int n = 0; n < 2 * IN_FLIGHT; n++)
-        if (base + n * LANES < width) weights[base + n * LANES] = moved[n], change[base + n * LANES] = 0;
-    }
-    __syncwarp();
-    if (lane == 0) state[row] = after.at[0], is_listed[row] = 0;
-  }
 }

@@ -8,10 +8,10 @@ from typing import Any
 
 import cupy
 
-from . import gpu_blas, gpu_tasks
-from .formulas import Array, Formula
-from .gpu_plan import Chain, Kernel, Outline, source_of
-from .gpu_tasks import THREADS, Task
+from ..formulas import Array, Formula
+from . import blas
+from .plan import Chain, Kernel, Outline, source_of
+from .tasks import THREADS, Task, formula_task
 
 Launch = Callable[[Any], None]  # on a stream
 
@@ -40,14 +40,14 @@ def _launch(compiled: Any, kernel: Kernel, stream: Any) -> None:
 
 def launches_for(level: Sequence[Chain], workspaces: list[Array]) -> list[Launch]:
     """The level's one kernel, and each of its large products. They may run side by side."""
-    products = [chain for chain in level if chain[0].stage == gpu_blas.STAGE]
-    if len(products) > 1 and all(gpu_blas.fills_the_gpu(task) for (task,) in products):
+    products = [chain for chain in level if chain[0].stage == blas.STAGE]
+    if len(products) > 1 and all(blas.fills_the_gpu(task) for (task,) in products):
         products = [[task for (task,) in products]]  # side by side, they slow each other down
-    workspaces += (gpu_blas.workspace() for _ in products[len(workspaces) :])
+    workspaces += (blas.workspace() for _ in products[len(workspaces) :])
     launches: list[Launch] = [
-        partial(gpu_blas.multiply, *pair) for pair in zip(products, workspaces, strict=False)
+        partial(blas.multiply, *pair) for pair in zip(products, workspaces, strict=False)
     ]
-    kernel = Kernel.of([chain for chain in level if chain[0].stage != gpu_blas.STAGE])
+    kernel = Kernel.of([chain for chain in level if chain[0].stage != blas.STAGE])
     if kernel.blocks:
         launches.append(partial(_launch, _compiled(kernel.outline), kernel))
     return launches
@@ -73,7 +73,8 @@ def noting() -> Iterator[list[Task]]:
 
 
 def apply(formula: Formula, operands: Sequence[Any]) -> None:
-    if all(each.flags.c_contiguous for each in operands if isinstance(each, cupy.ndarray)):
-        submit(gpu_tasks.formula(formula, operands))
-    else:
-        formula.unfused(*operands)
+    with operands[0].device:
+        if all(each.flags.c_contiguous for each in operands if isinstance(each, cupy.ndarray)):
+            submit(formula_task(formula, operands))
+        else:
+            formula.unfused(*operands)

@@ -1,27 +1,44 @@
 """The primitives on CuPy."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from functools import wraps
+from typing import Any, cast
 
 import array_api_compat.cupy
 import cupy
 import numpy as np
 from numpy.typing import NDArray
 
-from . import gpu_blas, gpu_tasks
-from .device import Device, Rule
-from .formulas import Array, Number
-from .gpu_launch import submit
-from .gpu_replay import Replay
-from .gpu_sparse import GpuRows
-from .gpu_streams import spare_stream, upload
-from .scan import Scan
-from .sparse import SparseRows
-from .threads import cores
+from ..device import Device, Rule
+from ..formulas import Array, Namespace, Number
+from ..scan import Scan
+from ..sparse import SparseRows
+from ..threads import cores
+from . import blas, sparse_tasks, tasks
+from .graphs import Replay
+from .launch import submit
+from .sparse import GpuRows
+from .streams import spare_stream, upload
 
 _MOST_THREADS = 16
+_MOST_SORTED_ROWS = 2**15  # the sort's time grows with their square
+
+
+def _add(xp: Namespace, state: Array, mean_square: Array, rate: Number) -> tuple[Array, float]:
+    return state, -1.0
+
+
+def _on_its_gpu[Method: Callable[..., Any]](method: Method) -> Method:
+    """Each thread has its own current GPU, and a new thread starts on the first."""
+
+    @wraps(method)
+    def call(device: "GpuDevice", *arguments: Any) -> Any:
+        with device.place:
+            return method(device, *arguments)
+
+    return cast(Method, call)
 
 
 class GpuDevice(Device):
@@ -29,22 +46,25 @@ class GpuDevice(Device):
     chunk_rows = 16_384
     runs_apart = True
 
-    def __init__(self, precision: str, tf32: bool = False) -> None:
+    def __init__(self, precision: str, rounding: str | None = None) -> None:
         super().__init__(array_api_compat.cupy, cupy.cuda.Device(), precision)
-        self.threads, self.tf32 = min(cores(), _MOST_THREADS), tf32
+        self.threads, self.rounding = min(cores(), _MOST_THREADS), rounding
         self._scratch = threading.local()
-        gpu_blas.wake(self.place.id)
+        blas.wake(self.place.id)
 
+    @_on_its_gpu
     def _placed(self, values: Any, dtype: Any) -> Array:
         if isinstance(values, cupy.ndarray):
             return cupy.asarray(values, dtype, "C")
         return upload(np.asarray(values), dtype)
 
+    @_on_its_gpu
     def array(self, values: Any) -> Array:
         if isinstance(values, SparseRows):
             return values if self.holds(values) else GpuRows.from_host(values, self.dtype)
         return self._placed(values, self.dtype)
 
+    @_on_its_gpu
     def sparse(self, matrix: Any) -> SparseRows:
         if isinstance(matrix.data, cupy.ndarray):
             return GpuRows.from_cupy(matrix, self.dtype)
@@ -54,12 +74,14 @@ class GpuDevice(Device):
         is_short = getattr(values, "dtype", None) == np.int32
         return self._placed(values, np.int32 if is_short else np.int64)
 
+    @_on_its_gpu
     def empty(self, *shape: int) -> Array:
         return cupy.empty(shape, self.dtype)
 
     def holds(self, values: Any) -> bool:
         return isinstance(values, cupy.ndarray | GpuRows)
 
+    @_on_its_gpu
     def has_room_for(self, size: int) -> bool:
         pool = cupy.get_default_memory_pool()
         free = self.place.mem_info[0] + pool.free_bytes()
@@ -67,6 +89,7 @@ class GpuDevice(Device):
             free = min(free, limit - pool.used_bytes())
         return bool(size < free / 2)
 
+    @_on_its_gpu
     def to_host(self, array: Array) -> NDArray[Any]:
         host: NDArray[Any] = cupy.asnumpy(array)
         return host
@@ -82,50 +105,66 @@ class GpuDevice(Device):
     def scan(self) -> Scan:
         return Replay()
 
+    @_on_its_gpu
     def take(self, rows: Array | SparseRows, picks: Array) -> Array:
         if isinstance(rows, SparseRows):
             return rows.take(picks)
         out = cupy.empty((len(picks), *rows.shape[1:]), rows.dtype)
-        submit(gpu_tasks.take(rows, picks, out))
+        submit(tasks.take(rows, picks, out))
         return out
 
+    @_on_its_gpu
     def product(self, rows: Array | SparseRows, matrix: Array, out: Array) -> None:
         rows = self.array(rows)
         if rows.shape[1] != len(matrix):
             raise ValueError(f"Rows of {rows.shape[1]} inputs do not fit {len(matrix)} weights.")
         if isinstance(rows, GpuRows):
-            submit(gpu_tasks.gather(rows.parts, matrix, out))
-        elif gpu_tasks.is_small(len(rows), matrix.size):
-            submit(gpu_tasks.product(rows, matrix, out))
+            submit(sparse_tasks.gather(rows.parts, matrix, out))
+        elif tasks.is_small(len(rows), matrix.size):
+            submit(tasks.product(rows, matrix, out))
         else:
-            submit(gpu_blas.product(rows, matrix, out, self.tf32))
+            submit(*blas.product(rows, matrix, out, self.rounding))
 
+    @_on_its_gpu
     def transposed_product(self, rows: Array | SparseRows, matrix: Array, out: Array) -> None:
         rows = self.array(rows)
         if isinstance(rows, GpuRows):
-            submit(gpu_tasks.clear(out), gpu_tasks.scatter(rows.parts, matrix, out))
+            unused = self.empty(len(out))
+            submit(tasks.clear(out))
+            for start in range(0, len(matrix), _MOST_SORTED_ROWS):
+                stop = start + _MOST_SORTED_ROWS
+                self.update_rows(
+                    _add, out, unused, rows.between(start, stop), matrix[start:stop], 0
+                )
         elif not out.size:
             return
-        elif gpu_tasks.is_small(len(rows), out.size):
-            submit(*gpu_tasks.transposed_product(rows, matrix, out))
+        elif tasks.is_small(len(rows), out.size):
+            submit(*tasks.transposed_product(rows, matrix, out))
         else:
-            submit(gpu_blas.product(rows.T, matrix, out, self.tf32))
+            submit(*blas.product(rows.T, matrix, out, self.rounding))
 
+    @_on_its_gpu
     def dot(self, left: Array, right: Array) -> Number:
         out = cupy.empty((), np.float64)
-        submit(*gpu_tasks.dot(left, right, out))
+        submit(*tasks.dot(left, right, out))
         return out
 
+    @_on_its_gpu
     def row_max(self, matrix: Array, out: Array) -> None:
-        submit(gpu_tasks.row_max(matrix, out))
+        submit(tasks.row_max(matrix, out))
 
+    @_on_its_gpu
     def column_sum(self, matrix: Array, out: Array) -> None:
-        submit(*gpu_tasks.column_sum(matrix, out))
+        submit(*tasks.column_sum(matrix, out))
 
+    @_on_its_gpu
     def update_rows(
         self, rule: Rule, table: Array, state: Array, rows: SparseRows, matrix: Array, rate: Number
     ) -> None:
-        updates = getattr(self._scratch, "updates", None)
-        if updates is None or updates.changes.shape != table.shape:
-            updates = self._scratch.updates = gpu_tasks.RowUpdates(table)
-        submit(*updates.tasks(rule, table, state, self.array(rows).parts, matrix, rate))
+        placed = self.array(rows)
+        if not (placed.most_entries and table.size):
+            return
+        # Buffers that an interrupted call has left uncleared are never used again.
+        updates = vars(self._scratch).pop("updates", None) or sparse_tasks.RowUpdates()
+        submit(*updates.tasks(rule, table, state, placed.parts, placed.most_entries, matrix, rate))
+        self._scratch.updates = updates

@@ -6,20 +6,24 @@ from typing import Any, Self
 import cupy
 import numpy as np
 
-from . import gpu_tasks
-from .formulas import Array, Formula
-from .gpu_launch import submit
-from .gpu_streams import upload
-from .sparse import SparseRows
+from ..formulas import Array, Formula
+from ..sparse import SparseRows
+from . import sparse_tasks, tasks
+from .launch import submit
+from .streams import upload
 
 
 @dataclass(frozen=True, slots=True)
 class GpuRows(SparseRows):
     """``offsets`` is (rows, 2): each row's start and stop. So choosing rows copies no entries."""
 
+    longest: int  # entries in a row
+
     @classmethod
     def _of(cls, offsets: Array, columns: Array, values: Array, width: int) -> Self:
-        return cls(cupy.stack([offsets[:-1], offsets[1:]], axis=1), columns, values, width)
+        spans = cupy.stack([offsets[:-1], offsets[1:]], axis=1)
+        longest = int(cupy.diff(offsets).max()) if len(spans) else 0
+        return cls(spans, columns, values, width, longest)
 
     @classmethod
     def from_host(cls, rows: SparseRows, dtype: Any) -> Self:
@@ -32,7 +36,7 @@ class GpuRows(SparseRows):
         offsets, columns = rows.indptr.astype(np.int64), rows.indices.astype(np.int32, copy=False)
         # The kernels do not check bounds.
         strays = ((columns < 0) | (columns >= rows.shape[1])).any()
-        if strays or ((offsets < 0) | (offsets > len(columns))).any():
+        if strays or offsets[0] < 0 or offsets[-1] > len(columns) or (cupy.diff(offsets) < 0).any():
             raise ValueError("The sparse matrix has indices that are out of range.")
         return cls._of(offsets, columns, cupy.ascontiguousarray(rows.data, dtype), rows.shape[1])
 
@@ -40,15 +44,20 @@ class GpuRows(SparseRows):
     def shape(self) -> tuple[int, int]:
         return len(self.offsets), self.width
 
+    @property
+    def most_entries(self) -> int:
+        """Without waiting for the GPU. A batch of a small matrix may repeat its rows."""
+        return min(len(self.offsets) * self.longest, max(len(self.values), 2**22))
+
     def between(self, start: int, stop: int) -> Self:
         return replace(self, offsets=self.offsets[start:stop])
 
     def take(self, rows: Array) -> Self:
         spans = cupy.empty((len(rows), 2), np.int64)
-        submit(gpu_tasks.take(self.offsets, rows, spans))
+        submit(tasks.take(self.offsets, rows, spans))
         return replace(self, offsets=spans)
 
     def mapped(self, formula: Formula, *numbers: Any) -> Self:
         values = cupy.empty_like(self.values)
-        submit(gpu_tasks.mapped(formula, self.parts, numbers, values))
+        submit(sparse_tasks.mapped(formula, self.parts, numbers, values))
         return replace(self, values=values)

@@ -1,4 +1,4 @@
-"""Each primitive as tasks: calls of the stages in gpu_stages.cu, and what memory they touch."""
+"""Each primitive as tasks: calls of the stages in stages.cu, and what memory they touch."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from .formulas import Array, Formula
-from .gpu_tracing import Code, entries_code, formula_code, rule_code
-from .sparse import Parts
+from ..formulas import Array, Formula
+from .codegen import Code, formula_code, rule_code
 
-# These agree with gpu_stages.cu.
+# These agree with stages.cu.
 THREADS, LANES, PATCH_ROWS, PATCH_COLUMNS = 256, 32, 4, 16
+WARPS = THREADS // LANES
 RESIDENT_BLOCKS = 512  # about how many a large GPU runs at once
 
 # Past these, cuBLAS gains more than a launch of its own costs.
@@ -31,7 +31,7 @@ class Task:
     by_row: Sequence[Array] = ()  # the arrays of which a tile touches only its own rows
     least_tile: int = 1
     blocks: int = 0
-    code: Sequence[Code] = ()  # what the stage needs beyond gpu_stages.cu
+    code: Sequence[Code] = ()  # what the stage needs beyond stages.cu
 
     def __post_init__(self) -> None:
         self.arguments = [x.item() if isinstance(x, np.generic) else x for x in self.arguments]
@@ -45,12 +45,12 @@ def _width(matrix: Array) -> int:
     return int(matrix.shape[1]) if matrix.ndim == 2 else 1
 
 
-def _rowwise(stage: str, out: Array, *others: Any, by_row: Sequence[Array] = ()) -> Task:
+def rowwise(stage: str, out: Array, *others: Any, by_row: Sequence[Array] = ()) -> Task:
     width = _width(out)
     return Task(stage, (width, out, *others), (out,), len(out), width, (out, *by_row))
 
 
-def formula(applied: Formula, operands: Sequence[Any]) -> Task:
+def formula_task(applied: Formula, operands: Sequence[Any]) -> Task:
     roles, code, first = list(applied.operands.values()), formula_code(applied), operands[0]
     sums, tiled = operands[len(roles) :], ("matrix", "column", roles[0])
     return Task(
@@ -65,11 +65,22 @@ def formula(applied: Formula, operands: Sequence[Any]) -> Task:
 
 
 def take(matrix: Array, picks: Array, out: Array) -> Task:
-    return _rowwise("take", out, matrix, picks, by_row=[picks])
+    return rowwise("take", out, matrix, picks, by_row=[picks])
+
+
+def narrow(matrix: Array) -> tuple[Task, Array]:
+    """A copy in bfloat16. Its rows start 16 bytes apart, as the quickest products need."""
+    if not matrix.flags.c_contiguous:
+        task, copy = narrow(matrix.T)
+        return task, copy.T
+    rows, width = matrix.shape
+    copy = np.empty_like(matrix, np.uint16, shape=(rows, math.ceil(width / 8) * 8))
+    arguments = width, copy, copy.shape[1], matrix
+    return Task("narrow", arguments, (copy,), rows, width, (copy, matrix)), copy
 
 
 def clear(out: Array) -> Task:
-    return _rowwise("clear", out)
+    return rowwise("clear", out)
 
 
 def load_turn(table: Array, turn: Array, out: Array) -> Task:
@@ -121,7 +132,7 @@ def is_small(rows: int, weights: int) -> bool:
 
 def product(rows: Array, matrix: Array, out: Array) -> Task:
     strides = (stride // matrix.itemsize for stride in matrix.strides)
-    task = _rowwise("product", out, rows, matrix, len(matrix), *strides, by_row=[rows])
+    task = rowwise("product", out, rows, matrix, len(matrix), *strides, by_row=[rows])
     task.least_tile = PATCH_ROWS if matrix.size >= 4096 else 1  # each tile reads all the weights
     return task
 
@@ -133,47 +144,3 @@ def transposed_product(rows: Array, matrix: Array, out: Array) -> list[Task]:
 
     patches = math.ceil(len(out) / PATCH_ROWS) * math.ceil(out.shape[1] / PATCH_COLUMNS)
     return _in_runs(out, len(rows), 256, patches, task)
-
-
-# Values count as touched by row, since a tile touches only those within its own spans.
-
-
-def mapped(applied: Formula, rows: Parts, numbers: Sequence[Any], out: Array) -> Task:
-    (spans, _, values), code = rows, entries_code(applied)
-    arguments, needs = (out, spans, values, *numbers), (rule_code(applied.function), code)
-    return Task(code.name, arguments, (out,), len(spans), LANES, (out, spans, values), code=needs)
-
-
-def gather(rows: Parts, table: Array, out: Array) -> Task:
-    return _rowwise("gather", out, *rows, table, by_row=rows)
-
-
-def scatter(rows: Parts, matrix: Array, table: Array) -> Task:
-    width = _width(matrix)
-    return Task(
-        "scatter", (width, table, *rows, matrix), (table,), len(matrix), width, (*rows, matrix)
-    )
-
-
-class RowUpdates:
-    """`Device.update_rows` for tables of one shape. Only the rows that change are visited."""
-
-    def __init__(self, table: Array) -> None:
-        self.changes = np.zeros_like(table)
-        self.listed, self.is_listed, self.count = (
-            np.zeros_like(table, np.int32, shape=size) for size in (len(table), len(table), 1)
-        )
-
-    def tasks(
-        self, rule: Any, table: Array, state: Array, rows: Parts, matrix: Array, rate: Any
-    ) -> list[Task]:
-        code, blocks = rule_code(rule), RESIDENT_BLOCKS
-        lists = self.listed, self.count, self.is_listed
-        changed = table, state, self.changes, self.is_listed
-        arguments = blocks, *changed, self.listed, self.count, table.shape[1], rate
-        return [
-            clear(self.count),
-            Task("list_columns", (*lists, *rows), lists, len(matrix), LANES, rows),
-            scatter(rows, matrix, self.changes),
-            Task(f"apply_changes<{code.name}>", arguments, changed, blocks=blocks, code=[code]),
-        ]

@@ -9,16 +9,20 @@ chains make one kernel, in which each has its own range of blocks.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
 from typing import Any, NamedTuple
 
-from .gpu_tasks import RESIDENT_BLOCKS, THREADS, Task
-from .gpu_tracing import Code
+from .codegen import Code, written_code
+from .tasks import RESIDENT_BLOCKS, THREADS, Task
 
 _MOST_ARGUMENTS = 480  # a kernel may have 4 KB of them
 _CACHED_ELEMENTS = 4096  # of a tile, so that the next stage finds them in the cache
-_TYPES = {"f4": "float*", "f8": "double*", "i4": "int*", "i8": "long long*"}
+_TYPES = {
+    "f4": "float*",
+    "f8": "double*",
+    "i4": "int*",
+    "i8": "long long*",
+    "u2": "unsigned short*",
+}
 _BLOCKS_A_PROCESSOR = 4
 
 
@@ -127,11 +131,6 @@ class Kernel:
         return cls(tuple(outline), blocks, tuple(arguments))
 
 
-@cache
-def _stages() -> str:
-    return files(__package__).joinpath("gpu_stages.cu").read_text()
-
-
 def source_of(outline: Outline) -> str:
     """The CUDA C++ of a kernel named ``fused``."""
     parameters: list[str] = []
@@ -151,7 +150,7 @@ def source_of(outline: Outline) -> str:
         branches.append(f"if (blockIdx.x < {last}) {{\n    {body}\n  }}")
         first = last
     needs = dict.fromkeys(code.source for chain in outline for call in chain for code in call.code)
-    return f"""{_stages()}{"".join(needs)}
+    return f"""{written_code("stages.cu").source}{"".join(needs)}
 
 extern "C" __global__ void __launch_bounds__(THREADS, {_BLOCKS_A_PROCESSOR})
 fused({", ".join(parameters)}) {{

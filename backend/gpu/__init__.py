@@ -1,0 +1,1 @@
+"""The primitives on an NVIDIA GPU. Planning and writing kernels needs no CuPy; the rest does."""

@@ -1,0 +1,2 @@
+def cuGraphGetNodes(graph):
+    return 0, [], len(graph.needs)
