@@ -11,7 +11,8 @@ from .shell import smartcart
 from .steps import SHAPES, fitter, problem
 
 DEVICES = "cpu", "gpu"
-CATALOG_ROWS = 300, 1000, 3000, 10**4, 10**5, 10**6, 10**7
+CATALOG_ROWS = 1000, 10**4, 10**5, 10**6
+GPU_ONLY_ROWS = 10**7  # which would take the CPU minutes
 FITS = (10, 1), (20, 5), (50, 20)  # batches in an epoch, and epochs
 
 
@@ -64,6 +65,9 @@ def _commands() -> None:
             two_rows = 2 / cpu.result["held_out_rows"]
             check(np.ptp(accuracies) < max(0.005, two_rows), f"accuracies {accuracies}")
             cpu_wins += [rows] * (cpu.seconds <= gpu.seconds)
+        smartcart(folder, f"generate in.parquet --text --rows {GPU_ONLY_ROWS}")
+        gpu = smartcart(folder, lines[-1])
+        row(f"{GPU_ONLY_ROWS:,}", "", f"{gpu.seconds:.1f}", "", "", f"{gpu.result['accuracy']:.2%}")
     largest = f"{cpu_wins[-1]:,} rows" if cpu_wins else "none of these"
     print(f"\nThe largest catalog on which the CPU is as quick: {largest}.")
 

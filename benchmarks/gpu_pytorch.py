@@ -51,7 +51,7 @@ def _dense_loss(parameters, X, y, rows):
     return functional.cross_entropy(values, y[rows])
 
 
-def fit_dense(X, y, sizes, batch, epochs, mark):
+def fit_dense(X, y, sizes, batch, epochs, mark, bf16=False):
     layers = [torch.nn.Linear(*shape, device="cuda") for shape in pairwise(sizes)]
     parameters = [parameter for layer in layers for parameter in layer.parameters()]
     X, y = torch.from_numpy(X).cuda(), torch.from_numpy(y).cuda()
@@ -59,7 +59,8 @@ def fit_dense(X, y, sizes, batch, epochs, mark):
 
     def step(rows):
         optimizer.zero_grad()
-        loss = _dense_loss(parameters, X, y, rows)
+        with torch.autocast("cuda", torch.bfloat16, enabled=bf16, cache_enabled=False):
+            loss = _dense_loss(parameters, X, y, rows)
         loss.backward()
         optimizer.step()
         return loss.detach()

@@ -7,18 +7,19 @@ import jax.numpy as jnp
 import numpy as np
 
 
-def _loss(weights, inputs, labels):
-    for weight, bias in weights[:-1]:
+def _loss(weights, inputs, labels, dtype):
+    inputs, layers = jax.tree.map(lambda array: array.astype(dtype), (inputs, weights))
+    for weight, bias in layers[:-1]:
         inputs = jax.nn.relu(inputs @ weight + bias)
-    scores = jax.nn.log_softmax(inputs @ weights[-1][0] + weights[-1][1])
+    scores = jax.nn.log_softmax((inputs @ layers[-1][0] + layers[-1][1]).astype("float32"))
     penalty = sum((weight**2).sum() for weight, _ in weights) * 0.5e-4 / len(labels)
     return penalty - jnp.take_along_axis(scores, labels[:, None], 1).mean()
 
 
-def epoch(state, X, y, order, unroll=1):
+def epoch(state, X, y, order, unroll=1, dtype="float32"):
     def step(state, rows):
         weights, mean, square, count = state
-        loss, slope = jax.value_and_grad(_loss)(weights, X[rows], y[rows])
+        loss, slope = jax.value_and_grad(_loss)(weights, X[rows], y[rows], dtype)
         mean = jax.tree.map(lambda m, g: 0.9 * m + 0.1 * g, mean, slope)
         square = jax.tree.map(lambda s, g: 0.999 * s + 0.001 * g * g, square, slope)
         rate = 1e-3 * jnp.sqrt(1 - 0.999**count) / (1 - 0.9**count)
@@ -30,11 +31,11 @@ def epoch(state, X, y, order, unroll=1):
     return jax.lax.scan(step, state, order, unroll=unroll)
 
 
-@jax.jit(static_argnames="batch")
-def shuffled_epoch(state, X, y, number, batch):
+@jax.jit(static_argnames=("batch", "dtype"))
+def shuffled_epoch(state, X, y, number, batch, dtype):
     """For a GPU, which shuffles sooner than its host, and gains from unrolling."""
     order = jax.random.permutation(jax.random.key(number), len(X))
-    return epoch(state, X, y, order.reshape(-1, batch), unroll=5)
+    return epoch(state, X, y, order.reshape(-1, batch), unroll=5, dtype=dtype)
 
 
 def start(X, y, sizes):
