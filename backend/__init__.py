@@ -1,7 +1,9 @@
 """Where arrays live and how work runs. Nothing here knows what a neural network is."""
 
 from .device import Device
-from .formulas import Array, Column, Matrix, Namespace, Number, Row, RowSum, fuse
+from .formulas import Array, Column, Matrix, Namespace, Number, Row, RowSum
+from .fusing import fuse
+from .host.sparse import SparseRows
 from .selection import (
     BACKENDS,
     BackendError,
@@ -13,7 +15,6 @@ from .selection import (
     visible_gpus,
     within_reach,
 )
-from .sparse import SparseRows
 
 __all__ = [
     "BACKENDS",

@@ -9,8 +9,8 @@ from array_api_compat import to_device
 from numpy.typing import NDArray
 
 from .formulas import Array, Namespace, Number
+from .host.sparse import SparseRows
 from .scan import Scan
-from .sparse import SparseRows
 
 Rule = Callable[..., Any]
 
@@ -77,7 +77,7 @@ class Device:
         # With unified memory, even a GPU hands out a view.
         return host if self.runs_apart and host.flags.owndata else host.copy()
 
-    def own_queue(self) -> AbstractContextManager[None]:
+    def stream(self) -> AbstractContextManager[None]:
         """For work that needs nothing of other threads but their `array`s. It ends on leaving."""
         return nullcontext()
 

@@ -1,13 +1,11 @@
-"""Element-wise formulas, written once on the array API and run in place on any device."""
+"""Element-wise formulas, written once on the array API."""
 
 from collections.abc import Callable
-from functools import cached_property, update_wrapper
+from functools import cached_property
 from typing import Annotated, Any, get_args
 
 import numpy as np
-from array_api_compat import array_namespace, is_cupy_array
-
-from .cpu_loops import compile_loop
+from array_api_compat import array_namespace
 
 type Array = Any
 type Namespace = Any
@@ -35,12 +33,10 @@ def _lined_up(operand: Any, role: str) -> Any:
 
 
 class Formula:
-    """A function of ``xp`` and its operands, applied in place. See `fuse`."""
+    """A function of ``xp`` and its operands, and how those line up. See `fuse`."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        update_wrapper(self, function)
         self.function = function
-        self._loops: dict[Any, Callable[..., None]] = {}
 
     @cached_property
     def operands(self) -> dict[str, str]:
@@ -52,20 +48,6 @@ class Formula:
         returned = self.function.__annotations__["return"]
         several = getattr(returned, "__origin__", None) is tuple
         return [_role(result) for result in (get_args(returned) if several else [returned])]
-
-    def __call__(self, *operands: Any) -> None:
-        first = operands[0]
-        if type(first) is not np.ndarray:
-            if not is_cupy_array(first):
-                return self.unfused(*operands)
-            from .gpu.launch import apply
-
-            return apply(self, operands)
-        loop = self._loops.get(first.dtype)
-        if loop is None:
-            loop = compile_loop(self.function, self.operands, self.results, first.dtype.type)
-            self._loops[first.dtype] = loop
-        return loop(*operands)
 
     def unfused(self, *operands: Any) -> None:
         """Run the formula as plain array operations."""
@@ -82,17 +64,3 @@ class Formula:
                 next(sums)[...] = xp.sum(value, axis=1)
             else:
                 next(overwritten)[...] = value
-
-
-def fuse(function: Callable[..., Any]) -> Formula:
-    """Turn an element-wise formula into one in-place operation.
-
-    Call the result without ``xp``. The formula's results are written over its first
-    operands, except that each `RowSum` goes into an extra vector passed after them.
-    NumPy arrays get one compiled loop, and CuPy arrays one kernel; other libraries get a plain
-    call. An operand marked ``float`` or ``int`` is a `Number`.
-
-    Write real constants as floats (``1.0``): they then take the arrays' precision. The
-    globals that a formula reads are fixed at its first call in each process.
-    """
-    return Formula(function)

@@ -8,7 +8,7 @@ import numpy as np
 from array_api_compat import array_namespace, device, is_array_api_obj, is_cupy_array
 from numpy.typing import NDArray
 
-from .cpu import CpuDevice
+from .cpu.device import CpuDevice
 from .device import Device
 from .formulas import Array
 

@@ -9,12 +9,12 @@ from smartcart.nets.activations import ACTIVATIONS
 from smartcart.nets.batches import Examples
 from smartcart.nets.dense import Dense
 from smartcart.nets.embedding import Embedding, MixedRows
+from smartcart.nets.estimators.shuffles import shuffles
 from smartcart.nets.losses import SoftmaxCrossEntropy
 from smartcart.nets.network import Network
 from smartcart.nets.objective import Objective
 from smartcart.nets.optimizers import Adam, RowAdagrad
 from smartcart.nets.schedules import Schedule
-from smartcart.nets.shuffles import shuffles
 from smartcart.nets.training import Trainer
 
 from . import gpu_pytorch

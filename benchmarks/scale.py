@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 from distributed import LocalCluster
 from smartcart.catalog import CatalogClassifier
-from smartcart.data import survey
+from smartcart.data.dataset import spec
 
 from .measure import Run, check, header, row
 from .shell import smartcart
@@ -63,10 +63,10 @@ def _routes(folder: str) -> None:
     table, test = (pd.read_parquet(Path(folder, name)) for name in ("parts", "test.parquet"))
     table.sort_values("category").to_csv(Path(folder, "sorted.csv"), index=False)
     measure("Streamed from a CSV sorted by category", "sorted.csv")
-    limits = survey.SAMPLE_ROWS, survey.BLOCK_BYTES
-    survey.SAMPLE_ROWS, survey.BLOCK_BYTES = len(table), 2**40  # one block, so nothing streams
+    limits = spec.SAMPLE_ROWS, spec.BLOCK_BYTES
+    spec.SAMPLE_ROWS, spec.BLOCK_BYTES = len(table), 2**40  # one block, so nothing streams
     model = CatalogClassifier().fit(table.drop(columns="category"), table["category"])
-    survey.SAMPLE_ROWS, survey.BLOCK_BYTES = limits
+    spec.SAMPLE_ROWS, spec.BLOCK_BYTES = limits
     row("All in memory", "", "", f"{model.score(test, test['category']):.2%}")
 
 

@@ -14,17 +14,17 @@ from sklearn.exceptions import NotFittedError
 
 from ..backend import select_device
 from ..data import CatalogWarning
-from ..data.chunked import TableSource
-from ..data.conventions import Conventions
-from ..data.labels import UNLABELLED
-from ..data.records import Records
-from ..data.selection import Choices
+from ..data.dataset.selection import ColumnOptions
+from ..data.files.source import TableSource
+from ..data.labels.target import UNLABELLED
+from ..data.rows.records import Records
+from ..data.values.conventions import Conventions
 from .frames import as_labels, as_table, labelled_table, named_table, typed_classes
-from .labeller import Labeller
-from .settings import Settings
-from .trained import TrainedModel
-from .training import train
-from .workshop import Workshop
+from .model.trained import TrainedModel
+from .predict.labeller import Labeller
+from .train.jobs import JobRunner
+from .train.settings import Settings
+from .train.training import train
 
 _NAMES_A_CLASS = re.compile(r"predicted|suggestion_\d+")
 _ENOUGH_TO_WARN = 20  # rows, of values unlike those in training
@@ -114,7 +114,7 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return {name: value for name, value in vars(self).items() if name != "_ready"}
 
     def settings(self) -> Settings:
-        choices = Choices.of(self.ignore, self.use, self.types, self.group, self.time)
+        choices = ColumnOptions.of(self.ignore, self.use, self.types, self.group, self.time)
         return Settings(
             self.model, self.effort, self.precision, choices, self.backend, self.random_state or 0
         )
@@ -125,11 +125,11 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         earlier = getattr(self, "trained_", None) if self.warm_start else None
         settings, source = self.settings(), TableSource(table, self.decimal, self.date_order)
         training = train(
-            source, target, settings, Workshop(select_device(self.backend), settings.seed), earlier
+            source, target, settings, JobRunner(select_device(self.backend), settings.seed), earlier
         )
         known = self.classes_.tolist() if earlier else []
         self.adopt(training.model, [*table[target].dropna().drop_duplicates().tolist(), *known])
-        for remark in training.prepared.remarks() + training.fitted.remarks:
+        for remark in training.dataset.remarks() + training.fitted.remarks:
             warnings.warn(remark, CatalogWarning, stacklevel=2)
         return self
 
@@ -176,9 +176,7 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _records(self, X: Any) -> Records:
         labeller, table = self.labeller(), X if isinstance(X, pd.DataFrame) else named_table(X)
         records = labeller.records(table, Conventions(self.decimal, self.date_order))
-        for remark in (
-            labeller.novelty(records).remarks() if len(records) >= _ENOUGH_TO_WARN else []
-        ):
+        for remark in labeller.drift(records).remarks() if len(records) >= _ENOUGH_TO_WARN else []:
             warnings.warn(remark, CatalogWarning, stacklevel=3)
         return records
 

@@ -13,11 +13,11 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 from numpy.typing import NDArray
 
-from ..data.cells import printable
-from .insights import Regions
-from .measuring import Measurement
-from .profile import Profile, Scatter
-from .results import TITLES, Findings, ModelResult
+from ..data.dataset.profile import Profile, Scatter
+from ..data.values.cells import printable
+from .experiments.scale import Measurement
+from .findings.insights import Regions
+from .findings.results import TITLES, Findings, ModelResult
 
 # Okabe and Ito's colours, which stay distinct under colour blindness.
 _COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#8a7d00", "#5d3a9b"]

@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..data import CatalogError
-from ..data.cells import cell_text
-from ..data.labels import Classes
-from ..data.names import distinct_names
+from ..data.labels.target import Classes
+from ..data.values.cells import cell_text
+from ..data.values.names import distinct_names
 
 
 def as_table(X: Any) -> pd.DataFrame:

@@ -9,11 +9,11 @@ from pathlib import Path
 import jinja2
 from matplotlib.figure import Figure
 
-from ..data.atomic import whole_file
-from ..data.cells import printable
-from . import tables
+from ..data.files.atomic import whole_file
+from ..data.values.cells import printable
 from .figures import figures, styled
-from .results import Findings
+from .findings import tables
+from .findings.results import Findings
 
 
 def _as_image(figure: Figure) -> str:

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from .atomic import whole_folder
 from .errors import CatalogError
+from .files.atomic import whole_folder
+from .files.file_source import format_of
+from .files.writing import check_table_format, table_writer
 from .progress import Progress, unwatched
-from .source import format_of
 from .synthetic import SyntheticCatalog
-from .writing import check_table_format, table_writer
 
 _ROWS_A_PART = 250_000
 

@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from . import spellings
-from .chunks import ReadOptions
+from .columns.inference import infer_kind, names_a_measurement, names_a_taxonomy
+from .columns.schema import Column, Read, read_values
+from .dataset.selection import chosen_kinds
 from .errors import CatalogWarning
-from .kinds import infer_kind, names_a_measurement, names_a_taxonomy
-from .names import name_key, quoted
-from .numbers import TypedNumbers
-from .schema import Column, Read, read_values
-from .selection import chosen_kinds
-from .source import Source, naming
+from .files.chunks import ReadOptions
+from .files.file_source import FileSource, naming
+from .values import spellings
+from .values.names import name_key, quoted
+from .values.numbers import TypedNumbers
 
 
 def _loses_meaning(cells: "pd.Series[Any]", read: Read, values: NDArray[np.float64]) -> bool:
@@ -62,7 +62,7 @@ def read_catalog(
     date_order : "dmy" or "mdy"
         These two settle columns in which every value could be read either way.
     """
-    source = Source(path, ReadOptions(encoding, header, sheet, decimal, date_order))
+    source = FileSource(path, ReadOptions(encoding, header, sheet, decimal, date_order))
     table, conventions = source.read(), source.conventions()
     notes, remarks = {}, list(source.notes)
     with naming(source.path):

@@ -1,9 +1,9 @@
 """The mathematics, once, on the array API, and three scikit-learn estimators over it."""
 
-from .diagnosis import CollapseWarning, DivergenceError
-from .logistic import LogisticRegression
-from .mlp import MLPClassifier
-from .perceptron import Perceptron
+from .estimators.diagnosis import CollapseWarning, DivergenceError
+from .estimators.logistic import LogisticRegression
+from .estimators.mlp import MLPClassifier
+from .estimators.perceptron import Perceptron
 
 __all__ = [
     "CollapseWarning",

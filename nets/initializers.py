@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..backend.twister import uniform
+from ..backend.host.twister import uniform
 
 Initializer = Callable[[np.random.RandomState, int, int], NDArray[Any]]
 NAMES = ("glorot_uniform", "he_normal", "zeros")

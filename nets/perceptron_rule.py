@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..backend import Array, Column, Device, Matrix, Namespace, Number, Row, RowSum, fuse
-from ..backend.cpu import CpuDevice
+from ..backend.cpu.device import CpuDevice
 from .batches import Examples, Order
 from .dense import Dense
 from .layer import Workspace

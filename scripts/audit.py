@@ -26,12 +26,12 @@ def run(
 ) -> None:
     """List the rows whose label is probably wrong, worst first."""
     from ..backend import select_device
-    from ..catalog.auditing import audit_source
-    from ..catalog.settings import Settings
-    from ..catalog.workshop import Workshop
-    from ..data.atomic import check_outputs
-    from ..data.chunks import ReadOptions
-    from ..data.writing import check_table_format, table_writer
+    from ..catalog.train.auditing import audit_source
+    from ..catalog.train.jobs import JobRunner
+    from ..catalog.train.settings import Settings
+    from ..data.files.atomic import check_outputs
+    from ..data.files.chunks import ReadOptions
+    from ..data.files.writing import check_table_format, table_writer
     from .inputs import choices_from, labelled_source, reading
     from .terminal import progress_bar, remark, say, show_json
 
@@ -45,7 +45,7 @@ def run(
         file, target, ReadOptions(encoding, header, sheet, decimal, date_order)
     )
     with reading(source), progress_bar() as progress:
-        audit = audit_source(source, target, settings, Workshop(here, seed, progress))
+        audit = audit_source(source, target, settings, JobRunner(here, seed, progress))
     with table_writer(out, source.first.separator) as writer:
         writer.write(audit.suspects)
     remark(audit.remarks + writer.remarks())

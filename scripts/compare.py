@@ -41,13 +41,13 @@ def run(
 ) -> None:
     """Find out whether a neural network is needed."""
     from ..backend import select_device
-    from ..catalog.comparison import compare_source
-    from ..catalog.settings import Settings
-    from ..catalog.workshop import Workshop
+    from ..catalog.comparison.comparing import compare_source
+    from ..catalog.train.jobs import JobRunner
+    from ..catalog.train.settings import Settings
     from ..data import make_catalog
-    from ..data.atomic import check_outputs
-    from ..data.chunked import TableSource
-    from ..data.chunks import ReadOptions
+    from ..data.files.atomic import check_outputs
+    from ..data.files.chunks import ReadOptions
+    from ..data.files.source import TableSource
     from .inputs import choices_from, labelled_source, reading
     from .showing import comparison_json, remark_on, show_findings, write_page
     from .terminal import progress_bar, say, show_json
@@ -63,7 +63,7 @@ def run(
         )
         with reading(source), progress_bar() as progress:
             result = compare_source(
-                source, target, settings, margin, trees, Workshop(here, seed, progress)
+                source, target, settings, margin, trees, JobRunner(here, seed, progress)
             )
     else:
         say(
@@ -74,7 +74,7 @@ def run(
         generated = TableSource(make_catalog(GENERATED_ROWS, seed=seed))
         with progress_bar() as progress:
             result = compare_source(
-                generated, "category", settings, margin, trees, Workshop(here, seed, progress)
+                generated, "category", settings, margin, trees, JobRunner(here, seed, progress)
             )
     if result.profile:
         remark_on(result.profile)

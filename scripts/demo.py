@@ -22,8 +22,8 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Run a textbook experiment."""
-    from ..catalog.demos import run_demo
-    from ..data.atomic import check_outputs
+    from ..catalog.experiments.demos import run_demo
+    from ..data.files.atomic import check_outputs
     from .showing import demo_json, show_demo, write_page
     from .terminal import say, show_json
 

@@ -27,12 +27,12 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Score a model on the products of a labelled file that it has not seen."""
-    from ..catalog.evaluating import evaluate_file
-    from ..catalog.findings import evaluation_findings
-    from ..catalog.predicting import source_for
-    from ..catalog.profile import profile_under
-    from ..data.atomic import check_outputs
-    from ..data.chunks import ReadOptions
+    from ..catalog.findings.summaries import evaluation_findings
+    from ..catalog.predict.evaluating import evaluate_file
+    from ..catalog.predict.predicting import source_for
+    from ..data.dataset.profile import profile_under
+    from ..data.files.atomic import check_outputs
+    from ..data.files.chunks import ReadOptions
     from .inputs import labeller_from, reading, target_in
     from .showing import model_json, show_findings, write_page
     from .terminal import progress_bar, remark, show_json

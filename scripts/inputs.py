@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..data import CatalogError
-from ..data.chunks import ReadOptions
-from ..data.names import find_column, name_key
-from ..data.selection import Choices
-from ..data.source import Source, naming
+from ..data.dataset.selection import ColumnOptions
+from ..data.files.chunks import ReadOptions
+from ..data.files.file_source import FileSource, naming
+from ..data.values.names import find_column, name_key
 from .terminal import remark
 
 if TYPE_CHECKING:
-    from ..catalog.labeller import Labeller
+    from ..catalog.predict.labeller import Labeller
 
 
 def choices_from(
@@ -23,11 +23,11 @@ def choices_from(
     types: list[str] | None,
     group: str | None,
     time: str | None,
-) -> Choices:
+) -> ColumnOptions:
     for setting in types or ():
         if "=" not in setting:
             raise CatalogError(f'--type takes COLUMN=KIND, such as price=number, not "{setting}".')
-    return Choices.of(
+    return ColumnOptions.of(
         ignore, use, dict(setting.rsplit("=", 1) for setting in types or ()), group, time
     )
 
@@ -40,7 +40,7 @@ def row_count(text: str) -> int:
 
 
 def labeller_from(path: Path, backend: str, cluster: str | None) -> "Labeller":
-    from ..catalog.model_file import load_catalog_model
+    from ..catalog.saving.model_file import load_catalog_model
 
     # On a cluster it is the workers that need the device.
     labeller = load_catalog_model(path, "cpu" if cluster else backend).labeller()
@@ -48,27 +48,29 @@ def labeller_from(path: Path, backend: str, cluster: str | None) -> "Labeller":
     return labeller
 
 
-def labelled_source(path: Path, target: str, options: ReadOptions) -> tuple[Source, str]:
-    source = Source(path, replace(options, expected=[target]))
+def labelled_source(path: Path, target: str, options: ReadOptions) -> tuple[FileSource, str]:
+    source = FileSource(path, replace(options, expected=[target]))
     return source, target_in(source, target)
 
 
-def inherited_target(source: Source, earlier: str) -> str:
+def inherited_target(source: FileSource, earlier: str) -> str:
     """The earlier model's label column, unless the file has only the default one."""
     names = set(map(name_key, source.columns))
     return "category" if name_key(earlier) not in names and "category" in names else earlier
 
 
-def target_in(source: Source, target: str) -> str:
+def target_in(source: FileSource, target: str) -> str:
     return find_column(source.columns, target, "--target", str(source.path))
 
 
 @contextmanager
-def reading(source: Source, cluster: str | None = None, backend: str = "cpu") -> Iterator[Source]:
+def reading(
+    source: FileSource, cluster: str | None = None, backend: str = "cpu"
+) -> Iterator[FileSource]:
     """Errors name the file, and what was skipped or mended is told at the end."""
     with ExitStack() as stack:
         if cluster:
-            from ..catalog.cluster import ClusterSource, connect
+            from ..catalog.train.cluster import ClusterSource, connect
 
             source = ClusterSource(source, stack.enter_context(connect(cluster, backend)))
         with naming(source.path):

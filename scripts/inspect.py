@@ -24,15 +24,15 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Show what was read from a file, and which columns would be used."""
-    from ..catalog.profile import inspect_source
-    from ..data.chunks import ReadOptions
-    from ..data.names import name_key
-    from ..data.source import Source
+    from ..data.dataset.profile import inspect_source
+    from ..data.files.chunks import ReadOptions
+    from ..data.files.file_source import FileSource
+    from ..data.values.names import name_key
     from .inputs import choices_from, reading, target_in
     from .showing import profile_json, show_profile
     from .terminal import progress_bar, remark, say, show_json
 
-    source = Source(
+    source = FileSource(
         file, ReadOptions(encoding, header, sheet, decimal, date_order, [target or "category"])
     )
     has_target = target is not None or "category" in map(name_key, source.columns)

@@ -29,10 +29,10 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Label every row of a file."""
-    from ..catalog.predicting import predict_file, source_for
-    from ..data.atomic import check_outputs
-    from ..data.chunks import ReadOptions
-    from ..data.writing import check_table_format
+    from ..catalog.predict.predicting import predict_file, source_for
+    from ..data.files.atomic import check_outputs
+    from ..data.files.chunks import ReadOptions
+    from ..data.files.writing import check_table_format
     from .inputs import labeller_from, reading
     from .terminal import progress_bar, remark, say, show_json
 

@@ -21,12 +21,12 @@ def run(
     """Measure time, memory and accuracy on generated catalogs of several sizes."""
     from dataclasses import asdict
 
+    from ..catalog.experiments.scale import measure_scaling
     from ..catalog.figures import scaling_plot
-    from ..catalog.measuring import measure_scaling
-    from ..catalog.settings import Settings
-    from ..catalog.tables import scaling_table
+    from ..catalog.findings.tables import scaling_table
+    from ..catalog.train.settings import Settings
     from ..data import CatalogError, SyntheticCatalog
-    from ..data.atomic import check_outputs, whole_file
+    from ..data.files.atomic import check_outputs, whole_file
     from .inputs import row_count
     from .terminal import progress_bar, say, show, show_json
 

@@ -5,14 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..catalog import Comparison, tables
-from ..catalog.profile import Profile, Scatter
-from ..catalog.results import Findings, ModelResult
+from ..catalog import Comparison
+from ..catalog.findings import tables
+from ..catalog.findings.results import Findings, ModelResult
+from ..data.dataset.profile import Profile, Scatter
 from .terminal import remark, say, show
 
 if TYPE_CHECKING:
-    from ..catalog.demos import Demo
-    from ..catalog.training import Training
+    from ..catalog.experiments.demos import Demo
+    from ..catalog.train.training import Training
 
 
 def model_json(model: ModelResult | None) -> dict[str, Any]:
@@ -54,7 +55,7 @@ def training_json(training: "Training", findings: Findings) -> dict[str, Any]:
         "held_out_rows": card.rows if card else 0,
         "held_out_products": card.products if card else 0,
         "model": training.model.kind,
-        **profile_json(training.prepared.profile),
+        **profile_json(training.dataset.profile),
     }
 
 

@@ -11,11 +11,11 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
-from ..data.cells import printable
 from ..data.progress import Progress
+from ..data.values.cells import printable
 
 if TYPE_CHECKING:
-    from ..catalog.tables import Table
+    from ..catalog.findings.tables import Table
 
 _MOST_REMARKS = 25
 

@@ -66,15 +66,15 @@ def run(
     """Train a model, score it on held-out products, and save it."""
     from ..backend import select_device
     from ..catalog import CatalogClassifier, save
-    from ..catalog.checkpoints import Checkpoints
-    from ..catalog.cluster import ClusterWorkshop
-    from ..catalog.findings import training_findings
-    from ..catalog.model_file import load_catalog_model
-    from ..catalog.predicting import source_for
-    from ..catalog.training import train
-    from ..catalog.workshop import Workshop
-    from ..data.atomic import check_outputs
-    from ..data.chunks import ReadOptions
+    from ..catalog.findings.summaries import training_findings
+    from ..catalog.predict.predicting import source_for
+    from ..catalog.saving.model_file import load_catalog_model
+    from ..catalog.train.checkpoints import Checkpoints
+    from ..catalog.train.cluster import ClusterRunner
+    from ..catalog.train.jobs import JobRunner
+    from ..catalog.train.training import train
+    from ..data.files.atomic import check_outputs
+    from ..data.files.chunks import ReadOptions
     from .inputs import choices_from, inherited_target, labelled_source, reading, target_in
     from .showing import remark_on, show_findings, training_json, write_page
     from .terminal import progress_bar, remark, say, show_json
@@ -100,13 +100,13 @@ def run(
     checkpoints = Checkpoints(out.with_name(f"{out.name}.checkpoints"), resume, checkpoint_every)
     with reading(source, cluster, device.value) as source, progress_bar() as progress:
         shop = here, seed, progress, checkpoints
-        workshop = ClusterWorkshop(*shop, backend=settings.backend) if cluster else Workshop(*shop)
-        training = train(source, target, settings, workshop, start)
+        runner = ClusterRunner(*shop, backend=settings.backend) if cluster else JobRunner(*shop)
+        training = train(source, target, settings, runner, start)
         classifier.adopt(training.model, known)
         findings = training_findings(training, classifier.labeller(), with_regions=bool(report))
     save(classifier, out)
     checkpoints.clear()
-    remark_on(training.prepared.profile)
+    remark_on(training.dataset.profile)
     remark(training.fitted.remarks)
     write_page(findings, report, f"SmartCart, trained on {file.name}")
     if as_json:

@@ -31,7 +31,13 @@ def test_a_pages_examples_run(shell, page):
 
 
 @pytest.mark.parametrize(
-    "name", ["nets.mlp", "nets.logistic", "nets.perceptron", "catalog.classifier"]
+    "name",
+    [
+        "nets.estimators.mlp",
+        "nets.estimators.logistic",
+        "nets.estimators.perceptron",
+        "catalog.classifier",
+    ],
 )
 def test_docstring_examples(name):
     failed, attempted = doctest.testmod(importlib.import_module(f"smartcart.{name}"))

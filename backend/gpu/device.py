@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from ..device import Device, Rule
 from ..formulas import Array, Namespace, Number
+from ..host.sparse import SparseRows
 from ..scan import Scan
-from ..sparse import SparseRows
 from ..threads import cores
 from . import blas, sparse_tasks, tasks
 from .graphs import Replay
@@ -95,7 +95,7 @@ class GpuDevice(Device):
         return host
 
     @contextmanager
-    def own_queue(self) -> Iterator[None]:
+    def stream(self) -> Iterator[None]:
         with self.place, spare_stream() as stream, stream:
             try:
                 yield

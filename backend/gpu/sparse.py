@@ -7,7 +7,7 @@ import cupy
 import numpy as np
 
 from ..formulas import Array, Formula
-from ..sparse import SparseRows
+from ..host.sparse import SparseRows
 from . import sparse_tasks, tasks
 from .launch import submit
 from .streams import upload

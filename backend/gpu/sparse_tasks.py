@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 
 from ..device import Rule
 from ..formulas import Array, Formula, Number
-from ..sparse import Parts
+from ..host.sparse import Parts
 from .codegen import entries_code, rule_code, written_code
 from .tasks import LANES, RESIDENT_BLOCKS, THREADS, WARPS, Task, clear, rowwise
 

@@ -82,7 +82,7 @@ SCALING = """
 import numpy as np, settings
 from settings import K
 from smartcart.backend import Matrix, Namespace, fuse
-from smartcart.backend.jit import inlined
+from smartcart.backend.host.jit import inlined
 
 @inlined
 def helper(x):

@@ -1,11 +1,10 @@
-import copy
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import scipy.sparse
 from smartcart.backend import SparseRows
-from smartcart.backend.twister import FEW_DRAWS, borrowed, uniform
+from smartcart.backend.host.twister import drawing_from, uniform
 from smartcart.nets.dropout import Dropout
 from smartcart.nets.layer import Workspace
 from smartcart.nets.optimizers import adagrad_rule
@@ -126,22 +125,12 @@ def test_the_shuffle_is_numpys(size):
     random, numpys = np.random.RandomState(size), np.random.RandomState(size)
     assert random.normal() == numpys.normal()  # which leaves a second one in the state
     order = np.arange(size, dtype=np.int32)
-    with borrowed(random, FEW_DRAWS) as twister:
+    with drawing_from(random) as twister:
         twister.skip(size)
         twister.shuffle(order)
     numpys.permutation(size)
     np.testing.assert_array_equal(order, numpys.permutation(size))
     np.testing.assert_array_equal(random.normal(size=3), numpys.normal(size=3))
-
-
-@pytest.mark.parametrize("count", [1, 312, 1000])  # 312 numbers use one key exactly
-def test_a_generator_that_moves_while_borrowed_is_not_set_back(count):
-    random = np.random.RandomState(0)
-    with borrowed(random, FEW_DRAWS) as twister:
-        twister.skip(100)
-        random.random(count)
-        following = copy.deepcopy(random).random()
-    assert random.random() == following
 
 
 def test_threads_that_share_a_generator_get_different_numbers():

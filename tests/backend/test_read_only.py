@@ -20,7 +20,8 @@ def test_it_runs_where_nothing_can_be_cached(tmp_path):
             tmp_path / "smartcart" / name,
         )
         shutil.copytree(source, copy, ignore=shutil.ignore_patterns("__pycache__"))
-        (copy / "__pycache__").touch()
+        for module in list(copy.rglob("__init__.py")):
+            module.with_name("__pycache__").touch()
     blocked = tmp_path / "smartcart" / "__init__.py"
     blocked.touch()
     homes = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocked))

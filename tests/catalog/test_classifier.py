@@ -8,15 +8,16 @@ import pytest
 from sklearn.model_selection import cross_val_score
 from smartcart.backend import select_device
 from smartcart.catalog import CatalogClassifier
-from smartcart.catalog.course import Course, flattened
-from smartcart.catalog.preparing import Prepared
-from smartcart.catalog.recipes import menu_for
-from smartcart.catalog.workshop import Job, Workshop
-from smartcart.data import CatalogError, CatalogWarning, SyntheticCatalog, make_catalog, survey
-from smartcart.data.chunked import TableSource
-from smartcart.data.conventions import Conventions
-from smartcart.data.features import Detail, Features
-from smartcart.data.selection import Choices
+from smartcart.catalog.model.recipes import search_space
+from smartcart.catalog.train.jobs import Job, JobRunner
+from smartcart.catalog.train.training_set import TrainingSet, flattened
+from smartcart.data import CatalogError, CatalogWarning, SyntheticCatalog, make_catalog
+from smartcart.data.dataset import spec
+from smartcart.data.dataset.dataset import Dataset
+from smartcart.data.dataset.selection import ColumnOptions
+from smartcart.data.features.features import Detail, Features
+from smartcart.data.files.source import TableSource
+from smartcart.data.values.conventions import Conventions
 
 
 def fit(table, **settings):
@@ -90,14 +91,16 @@ def test_looking_words_up_once_gives_the_inputs_that_training_saw(classifier, ne
 
 
 def test_one_seed_gives_one_catalog_network_on_every_backend(xp, products):
-    prepared = Prepared.read(TableSource(products[:200]), "category", Choices())
-    part = prepared.whole
-    course = Course(part, Features.fit(part.sample.records, Detail.VALUES), prepared.survey)
+    dataset = Dataset.read(TableSource(products[:200]), "category", ColumnOptions())
+    part = dataset.whole
+    training_set = TrainingSet(
+        part, Features.fit(part.sample.records, Detail.VALUES), dataset.survey
+    )
     recipe = replace(
-        menu_for("mlp", "balanced", prepared.survey.schema)[0][0], hidden=(8,), steps=20
+        search_space("mlp", "balanced", dataset.survey.schema)[0][0], hidden=(8,), steps=20
     )
     expected, actual = (
-        Workshop(device, 0).train([Job("job", course, recipe)])[0]
+        JobRunner(device, 0).train([Job("job", training_set, recipe)])[0]
         for device in (select_device("cpu"), xp.device("float32"))
     )
     np.testing.assert_allclose(actual.losses, expected.losses, atol=1e-4)
@@ -183,9 +186,9 @@ def test_threads_share_one_model(classifier, new_products):
 def test_a_sorted_catalog_streamed_from_disk_trains_as_well(monkeypatch, new_products):
     table = make_catalog(8000, 6, text=True, seed=2)
     in_memory = accuracy(fit(table), new_products)
-    monkeypatch.setattr(survey, "SAMPLE_ROWS", 2000)
+    monkeypatch.setattr(spec, "SAMPLE_ROWS", 2000)
     table = table.sort_values("category")
-    assert Prepared.read(TableSource(table), "category", Choices()).whole.store.blocks == 4
+    assert Dataset.read(TableSource(table), "category", ColumnOptions()).whole.store.blocks == 4
     assert accuracy(fit(table), new_products) > in_memory - 0.01
 
 
@@ -244,7 +247,7 @@ def test_useless_titles_do_not_hide_a_telling_column():
 
 
 def test_streaming_keeps_the_words_of_rare_classes(monkeypatch):
-    monkeypatch.setattr(survey, "SAMPLE_ROWS", 1000)
+    monkeypatch.setattr(spec, "SAMPLE_ROWS", 1000)
     words = ["".join(word) for word in np.random.default_rng(0).choice(list("cjqwxyh"), (40, 7))]
     rare = pd.DataFrame(
         {

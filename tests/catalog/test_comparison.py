@@ -2,17 +2,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from smartcart.catalog import compare, comparison
-from smartcart.catalog.insights import confusions_changed
-from smartcart.catalog.preparing import Prepared
-from smartcart.catalog.scoring import Scorecard
-from smartcart.catalog.trials import Design
-from smartcart.catalog.verdict import Gain, decide, gain_on_one_split, gain_over_folds
-from smartcart.catalog.workshop import Workshop
+from smartcart.catalog import compare
+from smartcart.catalog.comparison import comparing
+from smartcart.catalog.comparison.cross_validation import Design
+from smartcart.catalog.comparison.verdict import Gain, decide, gain_on_one_split, gain_over_folds
+from smartcart.catalog.findings.insights import confusions_changed
+from smartcart.catalog.model.scorecard import Scorecard
+from smartcart.catalog.train.jobs import JobRunner
 from smartcart.data import make_catalog
-from smartcart.data.chunked import TableSource
-from smartcart.data.look_alikes import name_variants
-from smartcart.data.selection import Choices
+from smartcart.data.dataset.dataset import Dataset
+from smartcart.data.dataset.selection import ColumnOptions
+from smartcart.data.files.source import TableSource
+from smartcart.data.labels.look_alikes import name_variants
 from smartcart.nets import DivergenceError
 
 
@@ -56,7 +57,7 @@ def test_it_says_when_bins_alone_close_the_gap():
 
 @pytest.mark.parametrize("fault", ["diverges", "collapses"])
 def test_a_failed_network_is_reported_as_that(monkeypatch, fault):
-    real = comparison.try_network
+    real = comparing.try_network
 
     def sabotaged(model, *arguments):
         trial = real(model, *arguments)
@@ -66,7 +67,7 @@ def test_a_failed_network_is_reported_as_that(monkeypatch, fault):
             answers.classes[:] = 0
         return trial
 
-    monkeypatch.setattr(comparison, "try_network", sabotaged)
+    monkeypatch.setattr(comparing, "try_network", sabotaged)
     result = compare(make_catalog(300, boundary="linear"), effort="fast")
     assert (result.verdict, result.network_failed) == ("inconclusive", True)
     assert "failed to train" in result.headline
@@ -74,8 +75,8 @@ def test_a_failed_network_is_reported_as_that(monkeypatch, fault):
 
 @pytest.mark.parametrize("rows", [500, 12_000])
 def test_no_tested_row_is_trained_or_tuned_on(rows):
-    prepared = Prepared.read(TableSource(make_catalog(rows)), "category", Choices())
-    design = Design.of(prepared, Workshop(None, 0))
+    dataset = Dataset.read(TableSource(make_catalog(rows)), "category", ColumnOptions())
+    design = Design.of(dataset, JobRunner(None, 0))
     for test, training in zip(design.tests, design.trainings, strict=True):
         assert not set(test.sample.keys) & {*training.sample.keys, *design.tuning.sample.keys}
         assert test.rows + training.rows == rows

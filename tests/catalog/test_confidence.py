@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from sklearn import metrics
 from smartcart.catalog import CatalogClassifier
-from smartcart.catalog.calibration import fit_votes, precision_rule
-from smartcart.catalog.paths import deepest_safe, levels_of
-from smartcart.catalog.scoring import Answers, Tally
+from smartcart.catalog.model.calibration import fit_votes, precision_rule
+from smartcart.catalog.model.scorecard import Answers, Tally
 from smartcart.data import make_catalog
+from smartcart.data.labels.taxonomy import deepest_safe, levels_of
 
 
 @pytest.mark.parametrize("repeats", [1, 5])

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from smartcart.catalog import CatalogClassifier, compare
-from smartcart.catalog.scoring import Answers, Tally
+from smartcart.catalog.model.scorecard import Answers, Tally
 from smartcart.data import make_catalog
 
 pytestmark = pytest.mark.filterwarnings("ignore::smartcart.data.CatalogWarning")

@@ -8,20 +8,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse.csgraph import connected_components
-from smartcart.backend.word_sets import letters_apart
-from smartcart.catalog.preparing import Prepared
-from smartcart.data import census, make_catalog, survey
-from smartcart.data.cells import buffers
-from smartcart.data.chunked import TableSource
-from smartcart.data.families import family_keys
-from smartcart.data.selection import Choices
-from smartcart.data.store import Block
+from smartcart.backend.host.word_sets import letters_apart
+from smartcart.data import make_catalog
+from smartcart.data.dataset import census, spec
+from smartcart.data.dataset.dataset import Dataset
+from smartcart.data.dataset.selection import ColumnOptions
+from smartcart.data.files.source import TableSource
+from smartcart.data.products.families import family_keys
+from smartcart.data.rows.store import Block
+from smartcart.data.values.cells import buffers
 
 PRODUCTS = 300
 
 
 def prepare(table, **choices):
-    return Prepared.read(TableSource(table), "category", Choices(**choices))
+    return Dataset.read(TableSource(table), "category", ColumnOptions(**choices))
 
 
 def in_file_order(table, **choices):
@@ -63,7 +64,7 @@ def test_variants_of_any_kind_are_one_family(stock, kind):
 
 
 def test_families_span_the_blocks_of_a_streamed_catalog(stock, monkeypatch):
-    monkeypatch.setattr(survey, "SAMPLE_ROWS", 2000)
+    monkeypatch.setattr(spec, "SAMPLE_ROWS", 2000)
     monkeypatch.setattr(census, "SAMPLE_ROWS", 2000)
     table = varied(stock(1000), VARIANTS["grid"]).sample(frac=1, random_state=0)
     assert prepare(table).whole.store.blocks == 5
@@ -116,7 +117,7 @@ def test_a_brand_is_no_family(stock):
 
 @pytest.mark.parametrize("sample_rows", [200, 10_000])
 def test_a_family_is_as_old_as_its_first_row(stock, monkeypatch, sample_rows):
-    monkeypatch.setattr(survey, "SAMPLE_ROWS", sample_rows)
+    monkeypatch.setattr(spec, "SAMPLE_ROWS", sample_rows)
     table = pd.concat([stock(PRODUCTS)] * 2).assign(day=random.random(2 * PRODUCTS))
     first = table.groupby(level=0)["day"].transform("min")
     np.testing.assert_array_equal(in_file_order(table, time="day").times, first)

@@ -9,7 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl.worksheet.cell_range import CellRange
-from smartcart.data import CatalogError, CatalogWarning, limits, read_catalog, streams
+from smartcart.data import CatalogError, CatalogWarning, limits, read_catalog
+from smartcart.data.files import streams
 
 pytestmark = pytest.mark.filterwarnings("ignore::smartcart.data.CatalogWarning")
 

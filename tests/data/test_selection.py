@@ -3,12 +3,12 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
-from smartcart.catalog.preparing import Prepared
 from smartcart.data import CatalogError
-from smartcart.data.chunked import TableSource
-from smartcart.data.kinds import infer_kind
-from smartcart.data.labels import Classes, check_target
-from smartcart.data.selection import Choices
+from smartcart.data.columns.inference import infer_kind
+from smartcart.data.dataset.dataset import Dataset
+from smartcart.data.dataset.selection import ColumnOptions
+from smartcart.data.files.source import TableSource
+from smartcart.data.labels.target import Classes, check_target
 
 random = np.random.default_rng(0)
 ROWS = 600
@@ -65,11 +65,11 @@ def table():
 
 
 def prepare(table, **choices):
-    return Prepared.read(TableSource(table), "category", Choices(**choices))
+    return Dataset.read(TableSource(table), "category", ColumnOptions(**choices))
 
 
-def used(prepared):
-    return {column.name for column in prepared.survey.schema.used}
+def used(dataset):
+    return {column.name for column in dataset.survey.schema.used}
 
 
 def test_columns_that_restate_the_label_are_left_out_and_good_predictors_stay(table):
@@ -86,16 +86,16 @@ def test_repeats_of_a_product_do_not_make_a_column_look_like_a_leak(table):
 
 
 def test_choices_override(table):
-    prepared = prepare(table, ignore=["BRAND"], use=["shelf"], types={"weight": "id"})
-    assert used(prepared) == {"title", "colour", "shelf"}
+    dataset = prepare(table, ignore=["BRAND"], use=["shelf"], types={"weight": "id"})
+    assert used(dataset) == {"title", "colour", "shelf"}
     with pytest.raises(CatalogError, match='Did you mean "shelf"'):
         prepare(table, ignore=["shelff"])
 
 
-def sides(prepared):
-    held, rest = prepared.whole.split(0.3, seed=1)
-    assert held.rows + rest.rows == prepared.whole.rows
-    assert 0.2 < held.rows / prepared.whole.rows < 0.4
+def sides(dataset):
+    held, rest = dataset.whole.split(0.3, seed=1)
+    assert held.rows + rest.rows == dataset.whole.rows
+    assert 0.2 < held.rows / dataset.whole.rows < 0.4
     return (set((part.sample.places - 1) % ROWS) for part in (held, rest))
 
 
@@ -118,9 +118,9 @@ def sides(prepared):
     ],
 )
 def test_repeats_stay_on_one_side(table, change, rule):
-    prepared = prepare(change(pd.concat([table, table], ignore_index=True)))
-    held, rest = sides(prepared)
-    assert rule in prepared.survey.split_rule
+    dataset = prepare(change(pd.concat([table, table], ignore_index=True)))
+    held, rest = sides(dataset)
+    assert rule in dataset.survey.split_rule
     assert not held & rest
 
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from smartcart.data import CatalogError
-from smartcart.data.conventions import Conventions
-from smartcart.data.schema import Column, Schema
+from smartcart.data.columns.schema import Column, Schema
+from smartcart.data.values.conventions import Conventions
 
 
 def parse(cells, kind="number", name="amount", **conventions):

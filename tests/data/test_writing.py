@@ -4,8 +4,8 @@ import openpyxl
 import pandas as pd
 import pytest
 from smartcart.data import CatalogError
-from smartcart.data.atomic import whole_file
-from smartcart.data.writing import table_writer
+from smartcart.data.files.atomic import whole_file
+from smartcart.data.files.writing import table_writer
 
 RISKY = ["=1+1", "+cmd", "-2+3", "@SUM(A1)", " =A1", "\t=A1", "{=A1}"]
 TABLE = pd.DataFrame(

@@ -9,7 +9,7 @@ import scipy.sparse
 from sklearn.base import clone
 from smartcart.backend import to_host
 from smartcart.nets import LogisticRegression, MLPClassifier, Perceptron
-from smartcart.nets.shuffles import shuffles
+from smartcart.nets.estimators.shuffles import shuffles
 
 MLP = {"hidden_layer_sizes": (6, 5), "max_iter": 4, "batch_size": 64, "random_state": 0}
 ESTIMATORS = [
@@ -59,7 +59,7 @@ def test_a_longer_run_has_the_same_curve(xp, problem, monkeypatch, options, form
     (X, y), weights = problem, np.arange(230) % 7
     estimator = MLPClassifier(**MLP | {"max_iter": 10} | options)
     expected = clone(estimator).fit(form(X), y, weights)
-    monkeypatch.setattr("smartcart.nets.estimator.select_device", lambda *_: xp.device())
+    monkeypatch.setattr("smartcart.nets.estimators.base.select_device", lambda *_: xp.device())
     actual = clone(estimator).fit(form(X), xp.asarray(y), xp.asarray(weights))
     np.testing.assert_allclose(actual.loss_curve_, expected.loss_curve_, atol=1e-8)
     np.testing.assert_allclose(actual.predict_proba(X), expected.predict_proba(X), atol=1e-7)
@@ -74,7 +74,7 @@ def test_several_labels_a_row_give_the_same_curve(xp, problem, monkeypatch, is_o
     monkeypatch.setattr("smartcart.nets.batches.PART_BYTES", part_bytes)
     device = xp.device()
     monkeypatch.setattr(device, "has_room_for", lambda size: size <= part_bytes)
-    monkeypatch.setattr("smartcart.nets.estimator.select_device", lambda *_: device)
+    monkeypatch.setattr("smartcart.nets.estimators.base.select_device", lambda *_: device)
     model.fit(xp.asarray(X), y if is_on_host else xp.asarray(y))
     np.testing.assert_allclose(model.loss_curve_, expected.loss_curve_)
     assert model.validation_scores_ == expected.validation_scores_
@@ -170,6 +170,20 @@ def test_fits_that_share_a_generator_never_repeat_an_order(xp, monkeypatch, runs
     assert len(orders | {tuple(random.permutation(rows))}) == 7
 
 
+def test_a_generator_is_always_where_numpy_would_have_left_it(xp, monkeypatch):
+    """A callback may draw from it between epochs."""
+    ours, numpys, device = np.random.RandomState(0), np.random.RandomState(0), xp.device()
+    monkeypatch.setattr(device, "runs_apart", True)
+    expected = np.arange(3000)
+    for epoch, order in enumerate(shuffles(expected, ours, 20, device)):
+        expected = expected[numpys.permutation(3000)]
+        np.testing.assert_array_equal(device.to_host(order), expected)
+        np.testing.assert_equal(ours.get_state(), numpys.get_state())
+        if epoch == 12:
+            assert ours.random() == numpys.random()
+    assert epoch == 19
+
+
 def test_results_stay_where_the_input_is(xp, problem):
     X, y = map(xp.asarray, problem)
     model = MLPClassifier(**MLP).fit(X, y)
@@ -192,7 +206,7 @@ def test_rows_that_stay_on_the_host_give_the_same_model(xp, problem, monkeypatch
     expected, device = clone(estimator).fit(form(X), y), xp.device()
     monkeypatch.setattr("smartcart.nets.batches.PART_BYTES", 5000)
     monkeypatch.setattr(device, "has_room_for", lambda size: False)
-    monkeypatch.setattr("smartcart.nets.estimator.select_device", lambda *_: device)
+    monkeypatch.setattr("smartcart.nets.estimators.base.select_device", lambda *_: device)
     actual = clone(estimator).fit(form(X), y)
     np.testing.assert_allclose(weights_of(actual), weights_of(expected), atol=1e-9)
     np.testing.assert_array_equal(

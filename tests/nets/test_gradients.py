@@ -8,9 +8,9 @@ from smartcart.nets.dense import Dense
 from smartcart.nets.dropout import Dropout
 from smartcart.nets.embedding import Embedding, MixedRows
 from smartcart.nets.losses import SigmoidCrossEntropy, SoftmaxCrossEntropy, SquaredError
-from smartcart.nets.mlp_weights import Weights
 from smartcart.nets.network import Network
 from smartcart.nets.objective import Objective
+from smartcart.nets.weights import Weights
 
 random = np.random.default_rng(0)
 X, LABELS, WEIGHTS = random.normal(size=(6, 3)), np.array([0, 1, 2, 1, 0, 2]), random.random(6)

@@ -7,7 +7,7 @@ from sklearn.metrics import log_loss
 from smartcart.backend import select_device
 from smartcart.nets import CollapseWarning, DivergenceError, MLPClassifier
 from smartcart.nets.dropout import Dropout
-from smartcart.nets.labels import validation_split
+from smartcart.nets.estimators.labels import validation_split
 from smartcart.nets.layer import Workspace
 from smartcart.nets.schedules import Schedule
 

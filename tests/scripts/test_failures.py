@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 import safetensors.numpy
-from smartcart.catalog import workshop
+from smartcart.catalog.train import jobs
 from smartcart.data import make_catalog
 
 COMMAND = [sys.executable, "-m", "smartcart.scripts"]
@@ -97,8 +97,8 @@ def test_a_full_disk_or_a_kill_leaves_the_earlier_file(shell, line, name, monkey
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_resuming_reaches_the_same_model(shell, stop, monkeypatch):
     make_catalog(4000, 12, text=True).to_csv("in.csv", index=False)
-    visits, study = [], workshop.study
-    monkeypatch.setattr(workshop, "study", lambda *given: visits.append(1) or study(*given))
+    visits, study = [], jobs.study
+    monkeypatch.setattr(jobs, "study", lambda *given: visits.append(1) or study(*given))
     shell.ok("train in.csv --out unbroken")
     all_visits = len(visits)
     line = "train in.csv --out broken --checkpoint-every 0"

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from smartcart.backend import visible_gpus
 from smartcart.catalog import load
-from smartcart.catalog.cluster import connect
+from smartcart.catalog.train.cluster import connect
 
 pytestmark = [pytest.mark.gpu, pytest.mark.usefixtures("gpu")]
 
@@ -25,7 +25,7 @@ def test_each_model_is_as_accurate_as_on_the_cpu(shell, model):
 
 @pytest.mark.hardware
 def test_a_catalog_in_blocks_is_as_accurate_as_on_the_cpu(shell, monkeypatch):
-    monkeypatch.setattr("smartcart.data.survey.SAMPLE_ROWS", 4000)
+    monkeypatch.setattr("smartcart.data.dataset.spec.SAMPLE_ROWS", 4000)
     shell.ok("generate in.parquet --text --rows 20000 --classes 6")
     cpu, *others = (
         shell.json(f"train in.parquet --out model --device {device}")["accuracy"]

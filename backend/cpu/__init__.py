@@ -1,0 +1,1 @@
+"""The device on NumPy, BLAS and Numba."""

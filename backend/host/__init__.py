@@ -1,0 +1,1 @@
+"""Compiled loops that run on the host, whichever device trains."""

@@ -1,0 +1,1 @@
+"""Whether a neural network beats the linear models."""

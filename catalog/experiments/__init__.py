@@ -1,0 +1,1 @@
+"""The textbook demos, and measurements at several sizes."""

@@ -1,0 +1,31 @@
+"""Everything that training leaves behind, and that a model file holds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...data.dataset.spec import DatasetSpec
+from ..review.reviewer import Safeguards
+from .calibration import ReviewRule
+from .ensemble import Ensemble
+from .replay_buffer import ReplayBuffer
+from .scorecard import Scorecard
+from .seen import Unseen
+
+
+@dataclass(frozen=True)
+class TrainedModel:
+    survey: DatasetSpec
+    ensemble: Ensemble
+    rule: ReviewRule
+    memory: ReplayBuffer
+    unseen: Unseen
+    scorecard: Scorecard | None  # on held-out rows, without their text; None if there were none
+    safeguards: Safeguards | None  # None in a model of format 1
+    class_sizes: NDArray[np.int64]  # the catalog's mix, against which an update is judged
+    effort: str
+
+    @property
+    def kind(self) -> str:
+        return self.ensemble.members[0].recipe.model

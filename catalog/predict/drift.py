@@ -1,0 +1,104 @@
+"""How much of new rows a model has never seen."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...backend.host.hashing import cross, split_words
+from ...backend.host.sparse_building import row_sums
+from ...data.columns.schema import Schema
+from ...data.features.features import Encoded, Features
+from ...data.features.tokens import word_tokens
+from ...data.rows.records import Records
+from ...data.values.cells import buffers
+
+_FAINT = 0.12  # the squared length of a text's familiar pieces, out of 1
+_HIGH_SHARE = 0.3
+_ROWS = 500  # looked at in each chunk
+
+
+def familiar_codes(records: Records, features: Features) -> NDArray[np.bool_]:
+    """(codes, rows)."""
+    each = np.arange(len(records.codes)).repeat(2).reshape(-1, 2)
+    hashes = cross(np.ascontiguousarray(records.codes), each)
+    return np.asarray(features.knows(hashes.ravel()).reshape(hashes.shape).T & (records.codes != 0))
+
+
+def _familiar_words(
+    records: Records, features: Features, column: int
+) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+    words = split_words(*buffers(records.texts[column]))
+    return words.offsets, features.knows(word_tokens(words.hashes, column))
+
+
+def nothing_to_go_on(
+    records: Records, encoded: Encoded, features: Features, schema: Schema
+) -> NDArray[np.bool_]:
+    """Rows without a number, a known category, a known word or a word that resembles one."""
+    informed = ~np.isnan(records.numbers).all(axis=0)
+    if len(records.codes) and not informed.all():
+        is_category = [owner.kind == "category" for owner in schema.code_owners()]
+        informed |= familiar_codes(records, features)[is_category].any(axis=0)
+    for column, (words, pieces) in enumerate(encoded.pieces):
+        familiar = row_sums(pieces.offsets, pieces.values**2).take(words.columns)
+        informed |= row_sums(words.offsets, words.values**2 * familiar) > _FAINT
+        if not informed.all():
+            offsets, known = _familiar_words(records, features, column)
+            informed |= row_sums(offsets, known.astype(np.float32)) > 0
+    return np.asarray(~informed)
+
+
+@dataclass
+class Drift:
+    """For each column and complaint, how many values training did not meet, out of how many."""
+
+    unseen: Counter[tuple[str, str]] = field(default_factory=Counter)
+    total: Counter[tuple[str, str]] = field(default_factory=Counter)
+
+    def _count(self, name: str, what: str, unseen: NDArray[np.bool_]) -> None:
+        self.unseen[name, what] += int(unseen.sum())
+        self.total[name, what] += len(unseen)
+
+    @classmethod
+    def of(cls, records: Records, schema: Schema, features: Features) -> "Drift":
+        found, records = cls(), records.take(np.arange(0, len(records), len(records) // _ROWS + 1))
+        familiar = familiar_codes(records, features)
+        for column, codes, known in zip(schema.code_owners(), records.codes, familiar, strict=True):
+            if column.kind == "category":
+                found._count(column.name, "values were never seen in training", ~known[codes != 0])
+            elif column.kind == "number":
+                found._count(
+                    column.name,
+                    "cells are not numbers like those in training",
+                    ~known & (codes != 0),
+                )
+        scaling = features.scaling
+        with_gaps = scaling.has_gaps if scaling.gap_share is None else scaling.gap_share > 0
+        numeric = schema.number_owners(), records.numbers, with_gaps
+        for column, numbers, had_gaps in zip(*numeric, strict=True):
+            found._count(
+                column.name,
+                "cells are empty or unreadable",
+                np.isnan(numbers) & ~(had_gaps | column.is_suspect),
+            )
+            if column.kind == "number" and column.low is not None and column.high is not None:
+                numbers = numbers[~np.isnan(numbers)]
+                outside = (numbers < column.low) | (numbers > column.high)
+                found._count(column.name, "numbers are outside the range seen in training", outside)
+        for index, column in enumerate(schema.of_kind("text")):
+            known = _familiar_words(records, features, index)[1]
+            found._count(column.name, "words were never seen in training", ~known)
+        return found
+
+    def add(self, other: "Drift") -> None:
+        self.unseen.update(other.unseen)
+        self.total.update(other.total)
+
+    def remarks(self) -> list[str]:
+        return [
+            f'In "{name}", {self.unseen[name, what] / count:.0%} of the {what}.'
+            for (name, what), count in self.total.items()
+            if self.unseen[name, what] > _HIGH_SHARE * count
+        ]

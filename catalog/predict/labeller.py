@@ -1,0 +1,133 @@
+"""A trained model at work on new rows."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ...backend import select_device
+from ...data.features.features import Encoded
+from ...data.files.file_source import FileSource
+from ...data.labels.taxonomy import deepest_safe, levels_of
+from ...data.rows.records import Records
+from ...data.values.conventions import Conventions
+from ..model.ensemble import Scorer, Scores
+from ..model.scorecard import Answers
+from ..model.trained import TrainedModel
+from ..review.familiarity import familiarity
+from ..review.reviewer import UNSURE, UNTESTED, Assessed, Flags, Reviewer
+from .drift import Drift, nothing_to_go_on
+from .explaining import explanations
+
+Columns = dict[str, NDArray[Any]]
+
+
+class Labeller:
+    """Safe to share among threads."""
+
+    def __init__(self, model: TrainedModel, backend: str) -> None:
+        self.model, self.schema, self.backend = model, model.survey.schema, backend
+        self.scorer = Scorer(model.ensemble, select_device(backend))
+        self.names = np.array(model.survey.classes.names, dtype=object)
+        self.levels = levels_of(model.survey.classes.names)
+
+    def records(self, table: pd.DataFrame, conventions: Conventions) -> Records:
+        return self.schema.records(table, conventions)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Labeller, (self.model, self.backend)  # each worker finds its own device
+
+    def conventions(self, source: FileSource) -> Conventions:
+        """With what the first rows show, so that parts read apart are read alike."""
+        conventions = source.conventions()
+        if not source.is_one_chunk:
+            self.records(source.first.clear_rows(), conventions)
+        return conventions
+
+    def drift(self, records: Records) -> Drift:
+        return Drift.of(records, self.schema, self.model.ensemble.features)
+
+    def _blank(self, records: Records, encoded: Encoded) -> NDArray[np.bool_]:
+        return nothing_to_go_on(records, encoded, self.model.ensemble.features, self.schema)
+
+    def _probabilities(
+        self, records: Records, encoded: Encoded
+    ) -> tuple[Scores, NDArray[np.bool_]]:
+        probabilities, blank = self.scorer.probabilities(encoded), self._blank(records, encoded)
+        # Nearly even, but in the same order, so that `classes` need not look for such rows.
+        probabilities[blank] = 0.01 * probabilities[blank] + 0.99 / len(self.names)
+        return probabilities, blank
+
+    def probabilities(self, records: Records) -> Scores:
+        return np.concatenate(
+            self.scorer.map(records, lambda *chunk: self._probabilities(*chunk)[0])
+        )
+
+    def classes(self, records: Records) -> NDArray[np.int64]:
+        return self.scorer.answers(records)
+
+    @cached_property
+    def _reviewer(self) -> Reviewer:
+        model = self.model
+        return Reviewer(self.scorer, self.schema, model.rule, model.safeguards, model.memory)
+
+    def _assessed(self, records: Records, probabilities: Scores, blank: Flags) -> Assessed:
+        answers, features = Answers.of(probabilities), self.model.ensemble.features
+        answers.confidence[blank] = 0
+        return Assessed(answers, familiarity(records, answers.confidence, self.schema, features))
+
+    def reviewed(self, records: Records) -> tuple[Answers, Flags]:
+        """The answers, and which of them need review."""
+        assessed = Assessed.join(
+            self.scorer.map(records, lambda r, e: self._assessed(r, *self._probabilities(r, e)))
+        )
+        return assessed.answers, self._reviewer.reasons(records, assessed).astype(np.bool_)
+
+    def _suggestions(self, probabilities: Scores, count: int) -> Columns:
+        """Takes the best classes out of ``probabilities``, one after another."""
+        columns, rows = {}, np.arange(len(probabilities))
+        for rank in range(1, min(count, len(self.names)) + 1):
+            best = Answers.of(probabilities)
+            probabilities[rows, best.classes] = -1
+            columns[f"suggestion_{rank}"] = self.names[best.classes]
+            columns[f"suggestion_{rank}_confidence"] = _rounded(best.confidence)
+        return columns
+
+    def label(self, records: Records, top: int = 0, explain: bool = False) -> Columns:
+        """The answer, its confidence, whether and why it needs review, and what else applies."""
+        rule = self.model.rule
+
+        def finish(chunk: Records, encoded: Encoded) -> tuple[Assessed, Columns]:
+            probabilities, blank = self._probabilities(chunk, encoded)
+            assessed, columns = self._assessed(chunk, probabilities, blank), {}
+            if self.levels:
+                # Only the leaves' threshold was tested, so a branch must also reach the precision.
+                least = min(max(rule.threshold, rule.precision or 0), 0.999)
+                columns["safe_level"] = deepest_safe(probabilities, self.levels, least)
+            columns |= self._suggestions(probabilities, top)
+            if explain:
+                found = explanations(self.scorer, self.schema, chunk, assessed.answers.classes)
+                columns["explanation"] = np.where(blank, "", np.array(found, dtype=object))
+            return assessed, columns
+
+        each_assessed, parts = zip(*self.scorer.map(records, finish), strict=True)
+        assessed = Assessed.join(each_assessed)
+        reasons, (classes, confidence) = self._reviewer.reasons(records, assessed), assessed.answers
+        columns = {
+            "predicted": self.names[classes],
+            "confidence": _rounded(confidence),
+            "needs_review": reasons.astype(np.bool_),
+            "review_reason": reasons,
+        } | {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        if self.levels:
+            # Whatever casts doubt on a confidence casts it on the branches too.
+            branch = np.where(np.isin(reasons, (UNSURE, UNTESTED)), columns["safe_level"], "")
+            columns["safe_level"] = np.where(columns["needs_review"], branch, columns["predicted"])
+        return columns
+
+
+def _rounded(confidence: Scores) -> NDArray[np.float64]:
+    # Downwards, so that a row just under a threshold does not appear to have met it.
+    return np.floor(confidence.astype(np.float64) * 1e4) / 1e4

@@ -1,0 +1,1 @@
+"""Which predictions go to a person."""

@@ -1,0 +1,76 @@
+"""Which rows a member visits when, and having them ready by then."""
+
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...data.features.features import View
+from ...nets.batches import Examples, size_bytes
+from .column_dropout import Copies
+from .learners import Learner
+from .training_set import TrainingSet
+
+Visit = tuple[Examples, NDArray[np.int64]]  # a block, and the order of its rows
+
+
+def block_at(visit: int, blocks: int, seed: int) -> int:
+    """All of a visit's randomness follows from its number, so a run can resume at any one."""
+    epoch, turn = divmod(visit, blocks)
+    return int(np.random.default_rng([seed, epoch]).permutation(blocks)[turn]) if blocks > 1 else 0
+
+
+def order_at(visit: int, rows: int, copies: Copies, seed: int) -> NDArray[np.int64]:
+    """``rows`` counts the copies."""
+    return copies.epoch(rows - len(copies.shares), np.random.default_rng([seed, visit, 1]))
+
+
+class BlockLoader:
+    """Spare threads prepare the next visits. A GPU with room for every block keeps them."""
+
+    def __init__(
+        self,
+        training_set: TrainingSet,
+        view: View,
+        learner: Learner,
+        visits: int,
+        seed: int,
+        helpers: int,
+    ) -> None:
+        self.training_set, self.view, self.learner = training_set, view, learner
+        self.visits, self.seed = visits, seed
+        # One helper keeps up with a CPU, and each holds a block in memory.
+        self._helpers = min(
+            helpers, training_set.blocks - 1, helpers if learner.device.runs_apart else 1
+        )
+        self._pool = ThreadPoolExecutor(max(self._helpers, 1))
+        self._coming: dict[int, Future[Visit]] = {}
+        self._kept: dict[int, tuple[Examples, Copies]] = {}
+        self._keeps: bool | None = None
+
+    def _has_room(self, examples: Examples) -> bool:
+        # Other members may want as much, and a recorded step has buffers of its own.
+        size, device = (
+            4 * self.training_set.blocks * size_bytes(examples.inputs),
+            self.learner.device,
+        )
+        return self.training_set.blocks == 1 or (device.runs_apart and device.has_room_for(size))
+
+    def _prepare(self, visit: int) -> Visit:
+        block = block_at(visit, self.training_set.blocks, self.seed)
+        if (ready := self._kept.get(block)) is None:
+            inputs, labels, copies = self.training_set.encoded(block, self.view)
+            with self.learner.device.stream():
+                ready = self.learner.examples(inputs, labels), copies
+                if self._keeps is None:
+                    self._keeps = self._has_room(ready[0])
+            if self._keeps:
+                ready = self._kept.setdefault(block, ready)
+        examples, copies = ready
+        return examples, order_at(visit, len(examples), copies, self.seed)
+
+    def __getitem__(self, visit: int) -> Visit:
+        for later in range(visit + 1, min(visit + 1 + self._helpers, self.visits)):
+            if later not in self._coming:
+                self._coming[later] = self._pool.submit(self._prepare, later)
+        return self._coming.pop(visit).result() if visit in self._coming else self._prepare(visit)

@@ -1,0 +1,1 @@
+"""From a labelled source to rows that are ready to train on."""

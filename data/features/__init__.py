@@ -1,0 +1,1 @@
+"""Parsed rows as a network's inputs."""

@@ -1,0 +1,198 @@
+"""Finding the table among a file's rows: titles above it, its header, totals below it."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .. import limits
+from ..errors import CatalogError
+from ..values.cells import cell_text
+from ..values.dates import match_date
+from ..values.names import distinct_names, name_key
+from ..values.numbers import GAPS, read_number
+from ..values.units import UNITS, is_currency
+
+Cells = Sequence[str]
+SAMPLE_ROWS = 300
+_MOST_TITLE_ROWS = 30
+_TOTAL = re.compile(
+    r"(grand |sub)?totals?:?|sum:?|summe:?|gesamt:?|合计|合計|итого:?", re.IGNORECASE
+)
+
+
+def is_value(cell: str) -> bool:
+    return read_number(cell) is not None or match_date(cell) is not None
+
+
+def _filled(row: Cells) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+@dataclass(frozen=True)
+class CellPattern:
+    """What a column's cells look like."""
+
+    numeric: bool
+    choices: frozenset[str] | None  # if it repeats a few values
+
+    def fits(self, cell: str) -> bool:
+        text = cell.strip().lower()
+        if self.numeric:
+            return text in GAPS or is_value(text)
+        return not text or self.choices is None or text in self.choices
+
+
+def cell_patterns(rows: Sequence[Cells], width: int) -> list[CellPattern]:
+    found = []
+    for index in range(width):
+        cells = [row[index].strip().lower() for row in rows if len(row) > index]
+        values = [cell for cell in cells if cell not in GAPS]
+        numeric = sum(map(is_value, values[:20])) > 0.7 * len(values[:20])
+        repeats = 0 < len(set(values)) <= len(values) / 4
+        found.append(CellPattern(numeric, frozenset(cells) if repeats else None))
+    return found
+
+
+def _looks_like_data(row: Cells, below: Sequence[Cells]) -> bool:
+    filled = [cell.strip() for cell in row if cell.strip()]
+    if len(filled) > 1 and filled == [str(number) for number in range(len(filled))]:
+        return False  # the header that pandas writes for unnamed columns
+    votes = 0
+    for cell, pattern in zip(
+        row, cell_patterns([r for r in below if r != row], len(row)), strict=True
+    ):
+        if cell.strip().lower() not in GAPS and (pattern.numeric or pattern.choices):
+            votes += 1 if pattern.fits(cell) else -1
+    # Names that are years still leave a word over some column of numbers or choices.
+    years = all(re.fullmatch(r"(19|20)\d\d", cell) for cell in filled if is_value(cell))
+    return votes > 0 and not (years and sum(map(is_value, filled)) > 1)
+
+
+def _is_units_row(row: Cells, below: Sequence[Cells]) -> bool:
+    words = [cell.strip().lower() for cell in row]
+    bare = [word.strip("[]()") for word in words if word and word != "-"]
+    numeric = [
+        p.numeric and w not in GAPS
+        for w, p in zip(words, cell_patterns(below, len(row)), strict=True)
+    ]
+    return any(numeric) and all(word in UNITS or is_currency(word) for word in bare)
+
+
+def _is_totals_row(row: Cells, rows_above: Iterable[Cells]) -> bool:
+    """A row that says "Total", and whose other cells add up their columns."""
+    words = [cell.strip() for cell in row if cell.strip() and read_number(cell) is None]
+    if len(words) != 1 or not _TOTAL.fullmatch(words[0]):
+        return False
+    above = list(rows_above)
+    for index, total in enumerate(map(read_number, row)):
+        if total is not None:
+            readings = [read_number(other[index]) for other in above]
+            added = sum(reading.value for reading in readings if reading)
+            if len(above) > 1 and added and abs(total.value - added) <= 1e-3 * abs(added):
+                return True
+    return False
+
+
+def rows_before_totals(rows: Sequence[Sequence[Any]]) -> int:
+    """How many rows are left without a last row of totals, and any footnotes below that."""
+    for index in range(len(rows) - 1, max(len(rows) - 5, 0), -1):
+        cells = list(map(cell_text, rows[index]))
+        if _is_totals_row(cells, (list(map(cell_text, row)) for row in rows[:index])):
+            return index
+        if _filled(cells) > 1:
+            break
+    return len(rows)
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: list[str]
+    header: Cells | None
+    titles: int  # filled rows above the table
+    has_units_row: bool
+    start: int  # the first row of data
+
+    def notes(self) -> list[str]:
+        remarks = {
+            f"{self.titles} row(s) above the table are skipped.": self.titles,
+            "There is no header, so the columns are named by position.": self.header is None,
+            "The row of units below the header is skipped.": self.has_units_row,
+        }
+        return [remark for remark, applies in remarks.items() if applies]
+
+
+def _table_start(rows: Sequence[Cells], width: int) -> int:
+    """The first row that spans the table, past titles, export details and group names."""
+    filled = [_filled(row) for row in rows]
+    usual = sorted(count for count in filled if count)
+    full = usual[len(usual) * 3 // 4]
+    first = next(i for i, count in enumerate(filled) if count >= min(full, width))
+    for index in range(first):
+        row = rows[index]
+        nearly = filled[index] > full / 2 and len(row) >= width - 1 and all(filled[index:first])
+        unnamed_index = filled[index] == full - 1 > 0 and not row[0].strip()
+        has_blank_names = (
+            index == first - 1
+            and filled[index] > 1
+            and len(row) == width
+            and _is_header(rows, index)
+        )
+        if unnamed_index or ((nearly or has_blank_names) and not _is_header(rows, first)):
+            return index
+    return first if first < _MOST_TITLE_ROWS else next(i for i, n in enumerate(filled) if n)
+
+
+def _is_header(rows: Sequence[Cells], index: int) -> bool:
+    """Whether the row has a word above some column of numbers, and no numbers of its own."""
+    columns = cell_patterns(rows[index + 1 :], len(rows[index]))
+    return any(column.numeric for column in columns) and not any(map(is_value, rows[index]))
+
+
+def find_layout(rows: Sequence[Cells], header: bool | None, expected: Collection[str]) -> Layout:
+    """``rows`` are the file's first. A row that holds all the ``expected`` names is the header."""
+    widths = Counter(len(row) for row in rows if _filled(row))
+    if not widths:
+        raise CatalogError("It is empty. Check the export.")
+    limits.check_width(max(widths))
+    width = max(widths, key=lambda size: (widths[size], size))
+    start, wanted = _table_start(rows, width), {name_key(n) for n in expected if not n.isdecimal()}
+    named = [
+        i
+        for i, row in enumerate(rows[:_MOST_TITLE_ROWS])
+        if wanted and wanted <= set(map(name_key, row))
+    ]
+    if named and header is not False:
+        start, header = (start if start in named else named[0]), True
+    elif header is None:
+        header = not _looks_like_data(rows[start], rows[start + 1 :])
+    titles = sum(bool(_filled(row)) for row in rows[:start])
+    if not header:
+        return Layout(distinct_names([""] * width), None, titles, False, start)
+    names, below = list(rows[start]), rows[start + 1 :]
+    if len(names) == width - 1 and _has_row_names(below):
+        names.insert(0, "")
+    has_units = len(below) > 1 and _is_units_row(below[0], below[1:])
+    return Layout(distinct_names(names), rows[start], titles, has_units, start + 1 + has_units)
+
+
+def _has_row_names(rows: Sequence[Cells]) -> bool:
+    """R writes row numbers with no name above them."""
+    return all(row[0] == str(number) and row[-1] for number, row in enumerate(rows[:5], 1) if row)
+
+
+def mend(row: Cells, columns: Sequence[CellPattern], separator: str) -> list[str] | None:
+    """Give a ragged row the right number of cells, if there is just one sensible way."""
+    surplus = len(row) - len(columns)
+    if surplus > 0 and not _filled(row[len(columns) :]):
+        return list(row[: len(columns)])
+    if surplus < 0:
+        ways = [[*row, *[""] * -surplus]]
+    else:  # a separator was left unquoted in one cell
+        ways = [
+            [*row[:at], separator.join(row[at : at + surplus + 1]), *row[at + surplus + 1 :]]
+            for at in range(len(columns))
+        ]
+    sensible = [way for way in ways if all(map(CellPattern.fits, columns, way))]
+    return sensible[0] if len(sensible) == 1 else None

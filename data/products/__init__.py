@@ -1,0 +1,1 @@
+"""Which rows are one product, or variants of it."""

@@ -1,0 +1,1 @@
+"""Parsed rows, in shuffled blocks, and subsets of them."""

@@ -1,0 +1,42 @@
+"""Rows with their cells parsed: what features are made from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ..values.cells import Strings
+
+
+@dataclass(frozen=True)
+class Records:
+    numbers: NDArray[np.float64]  # (columns, rows); NaN for a gap
+    codes: NDArray[np.uint64]  # (columns, rows) hashes; 0 for a gap
+    texts: list[Strings]
+
+    def __len__(self) -> int:
+        return int(self.numbers.shape[1])
+
+    def take(self, rows: NDArray[Any]) -> "Records":
+        texts = [text.take(rows) for text in self.texts]
+        return Records(self.numbers.take(rows, 1), self.codes.take(rows, 1), texts)
+
+    def between(self, start: int, stop: int) -> "Records":
+        if stop - start == len(self):
+            return self
+        texts = [text[start:stop] for text in self.texts]
+        return Records(self.numbers[:, start:stop], self.codes[:, start:stop], texts)
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            np.concatenate([part.numbers for part in parts], axis=1),
+            np.concatenate([part.codes for part in parts], axis=1),
+            [
+                pa.concat_arrays(texts)
+                for texts in zip(*(part.texts for part in parts), strict=True)
+            ],
+        )

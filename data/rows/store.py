@@ -1,0 +1,200 @@
+"""Labelled rows, shuffled into blocks: in memory if there is one block, otherwise on disk."""
+
+import tempfile
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from io import SEEK_END, BufferedRandom
+from itertools import accumulate
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ...backend.host.hashing import Hashes
+from ...backend.threads import in_order
+from ..errors import OutputError
+from .records import Records
+
+_BYTES_AT_ONCE = 2**26
+
+
+@dataclass(frozen=True)
+class Block:
+    records: Records
+    labels: NDArray[np.int64]
+    keys: Hashes  # equal within a family of near-identical products
+    times: NDArray[np.float64]
+    places: NDArray[np.int64]  # see `Chunk.places`
+    signatures: Hashes  # (signatures, rows); see `ProductKey`
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def _arrays(self) -> list[NDArray[Any]]:
+        return [self.labels, self.keys, self.times, self.places, self.signatures]
+
+    def take(self, rows: NDArray[Any]) -> "Block":
+        return Block(self.records.take(rows), *(array.take(rows, -1) for array in self._arrays()))
+
+    def thinned(self, limit: int) -> "Block":
+        """No more than ``limit`` rows, evenly spaced."""
+        if len(self) <= limit:
+            return self
+        return self.take(np.linspace(0, len(self) - 1, limit).astype(np.int64))
+
+    @staticmethod
+    def join(parts: Sequence["Block"]) -> "Block":
+        if len(parts) == 1:
+            return parts[0]
+        arrays = map(np.hstack, zip(*(part._arrays() for part in parts), strict=True))
+        return Block(Records.join([part.records for part in parts]), *arrays)
+
+    def to_arrow(self) -> Any:
+        records = self.records
+        *vectors, signatures = self._arrays()
+        arrays = [
+            *vectors,
+            *signatures.view(np.int64),
+            *records.numbers,
+            *records.codes,
+            *records.texts,
+        ]
+        return pa.record_batch(arrays, names=list(map(str, range(len(arrays)))))
+
+    @staticmethod
+    def from_arrow(table: Any) -> "Block":
+        columns = table.combine_chunks().to_batches()[0].columns
+        numbers: Any
+        codes: Any
+        signatures: Any
+        numbers, codes, signatures = (
+            np.array([c.to_numpy() for c in columns[4:] if c.type == kind], dtype).reshape(
+                -1, len(table)
+            )
+            for kind, dtype in (
+                (pa.float64(), np.float64),
+                (pa.uint64(), np.uint64),
+                (pa.int64(), np.int64),
+            )
+        )
+        records = Records(numbers, codes, [c for c in columns if c.type == pa.large_string()])
+        labels, keys, times, places = (column.to_numpy().copy() for column in columns[:4])
+        return Block(records, labels, keys, times, places, signatures.view(np.uint64))
+
+    def relabelled(self, keys: Hashes, times: NDArray[np.float64]) -> "Block":
+        return replace(self, keys=keys, times=times)
+
+
+Filter = Callable[[Block], Block]
+Unkeyed = Callable[[], Block]  # finding the keys is the slow part, and any thread may do it
+
+
+def deal(chunk: Block, blocks: int) -> list[NDArray[np.int64]]:
+    """The rows of the chunk that go to each block."""
+    random = np.random.default_rng(chunk.places[:1].tolist())
+    hands = np.array_split(random.permutation(len(chunk)), blocks)
+    return [hands[index] for index in random.permutation(blocks)]
+
+
+class Store(ABC):
+    """Each block is a random sample of the whole, so the order of a file does not matter."""
+
+    blocks: int
+    workers = 0  # of a cluster
+
+    @abstractmethod
+    def read[Result](self, index: int, keep: Callable[[Block], Result]) -> Result: ...
+
+    @abstractmethod
+    def relabel(self, index: int, keys: Hashes, times: NDArray[np.float64]) -> None:
+        """Replace a block's keys and times."""
+
+
+@contextmanager
+def scratch_space() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OutputError(
+            f"The rows could not be shuffled in {tempfile.gettempdir()}: {error.strerror}. "
+            "Free some space there, or set TMPDIR to another folder."
+        ) from error
+
+
+class LocalStore(Store):
+    def __init__(self, chunks: Iterable[Block], blocks: int = 1) -> None:
+        self.blocks = blocks
+        self._file: BufferedRandom | None = None
+        if blocks == 1:
+            self._only = Block.join(list(chunks))
+            return
+        self._pieces: list[list[tuple[int, int]]] = [[] for _ in range(blocks)]
+        self._lock = threading.Lock()
+        self._relabelled: dict[int, tuple[int, int]] = {}
+        with scratch_space():
+            # The file has no name, so not even a killed process leaves it behind.
+            self._file = tempfile.TemporaryFile()  # noqa: SIM115
+            self._scatter(chunks, self._file)
+
+    def _hands(self, chunk: Block) -> list[Any]:
+        """The chunk's rows for each block, as Arrow messages."""
+        hands = deal(chunk, self.blocks)
+        shuffled, sizes = chunk.take(np.concatenate(hands)).to_arrow(), list(map(len, hands))
+        self._header = shuffled.schema.serialize()
+        return [
+            shuffled.slice(start, size).serialize() if size else b""
+            for start, size in zip(accumulate(sizes, initial=0), sizes, strict=False)
+        ]
+
+    def _scatter(self, chunks: Iterable[Block], file: IO[bytes]) -> None:
+        """Several chunks are written together, so that a block is read back in few pieces."""
+        waiting: list[list[Any]] = []
+        size = 0
+        for hands in in_order(self._hands, chunks):
+            waiting.append(hands)
+            size += sum(map(len, hands))
+            if size >= _BYTES_AT_ONCE:
+                self._write(waiting, file)
+                waiting, size = [], 0
+        self._write(waiting, file)
+        file.flush()
+
+    def _write(self, dealt: list[list[Any]], file: IO[bytes]) -> None:
+        for pieces, messages in zip(self._pieces, zip(*dealt, strict=True), strict=False):
+            pieces.append((file.tell(), file.write(b"".join(messages))))
+
+    def read[Result](self, index: int, keep: Callable[[Block], Result]) -> Result:
+        if self._file is None:
+            return keep(self._only)
+        header, pieces = self._header, self._pieces[index]
+        # Arrow reuses its memory, which spares the cost of touching fresh pages at each read.
+        stream = pa.allocate_buffer(len(header) + sum(size for _, size in pieces))
+        rest = memoryview(stream)
+        rest[: len(header)], rest = header, rest[len(header) :]
+        with self._lock:
+            for start, size in pieces:
+                self._file.seek(start)
+                rest = rest[self._file.readinto(rest[:size]) :]
+            start, size = self._relabelled.get(index, (0, 0))
+            self._file.seek(start)
+            later = np.empty((2, size // 16), np.uint64)
+            self._file.readinto(later.reshape(-1).data)
+        block = Block.from_arrow(pa.ipc.open_stream(stream).read_all())
+        return keep(block.relabelled(later[0], later[1].view(np.float64)) if size else block)
+
+    def relabel(self, index: int, keys: Hashes, times: NDArray[np.float64]) -> None:
+        if self._file is None:
+            self._only = self._only.relabelled(keys, times)
+            return
+        with self._lock:
+            start = self._file.seek(0, SEEK_END)
+            self._relabelled[index] = start, self._file.write(keys.tobytes() + times.tobytes())
+            self._file.flush()
+
+    def __del__(self) -> None:
+        if self._file is not None:
+            self._file.close()

@@ -1,0 +1,1 @@
+"""The three scikit-learn estimators: their checks, solvers and stopping rules."""
