@@ -62,8 +62,10 @@ class Library:
         return device_of(self.asarray([0.0]), precision)
 
 
-@pytest.fixture(params=["numpy", "strict", pytest.param("cupy", marks=pytest.mark.gpu)])
-def xp(request):
+OTHER_LIBRARIES = ["strict", pytest.param("cupy", marks=pytest.mark.gpu)]
+
+
+def library_for(request):
     if request.param == "numpy":
         return Library(np, "cpu")
     if request.param == "strict":
@@ -71,6 +73,17 @@ def xp(request):
         return Library(array_api_strict, array_api_strict.Device("device1"))
     gpu = request.getfixturevalue("gpu")
     return Library(gpu.xp, gpu.place)
+
+
+@pytest.fixture(params=["numpy", *OTHER_LIBRARIES])
+def xp(request):
+    return library_for(request)
+
+
+@pytest.fixture(params=OTHER_LIBRARIES)
+def other_xp(request):
+    """For a test that takes NumPy's result as the right one."""
+    return library_for(request)
 
 
 @pytest.fixture

@@ -90,7 +90,7 @@ def test_looking_words_up_once_gives_the_inputs_that_training_saw(classifier, ne
     )
 
 
-def test_one_seed_gives_one_catalog_network_on_every_backend(xp, products):
+def test_one_seed_gives_one_catalog_network_on_every_backend(other_xp, products):
     dataset = Dataset.read(TableSource(products[:200]), "category", ColumnOptions())
     part = dataset.whole
     training_set = TrainingSet(
@@ -101,7 +101,7 @@ def test_one_seed_gives_one_catalog_network_on_every_backend(xp, products):
     )
     expected, actual = (
         JobRunner(device, 0).train([Job("job", training_set, recipe)])[0]
-        for device in (select_device("cpu"), xp.device("float32"))
+        for device in (select_device("cpu"), other_xp.device("float32"))
     )
     np.testing.assert_allclose(actual.losses, expected.losses, atol=1e-4)
     np.testing.assert_allclose(

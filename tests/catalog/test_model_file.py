@@ -99,7 +99,12 @@ def test_only_fitted_estimators_are_saved(tmp_path):
 
 
 def test_the_file_holds_no_product_text(path, products):
-    assert products["title"][0].lower().encode() not in path.read_bytes().lower()
+    """Columns and classes keep their names. Shorter words could be there by chance."""
+    words = {word for title in products["title"] for word in title.lower().split()}
+    content, long_words = path.read_bytes().lower(), [word for word in words if len(word) > 5]
+    assert len(long_words) > 40
+    assert b"electronics" in content
+    assert [word for word in long_words if word.encode() in content] == []
 
 
 @pytest.mark.parametrize("name", ["catalog", "mlp", "logistic", "perceptron"])

@@ -33,13 +33,13 @@ def weights_of(model):
 
 @pytest.mark.parametrize(("precision", "tolerance"), [("float32", 2e-4), ("float64", 1e-9)])
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=str)
-def test_weights_match_numpy(xp, problem, estimator, precision, tolerance):
+def test_weights_match_numpy(other_xp, problem, estimator, precision, tolerance):
     X, y = problem[0].astype(precision), problem[1]
     expected = clone(estimator).fit(X, y)
-    actual = clone(estimator).fit(xp.asarray(X), xp.asarray(y))
+    actual = clone(estimator).fit(other_xp.asarray(X), other_xp.asarray(y))
     assert weights_of(actual).dtype == precision
     np.testing.assert_allclose(weights_of(actual), weights_of(expected), atol=tolerance)
-    np.testing.assert_array_equal(to_host(actual.predict(xp.asarray(X))), expected.predict(X))
+    np.testing.assert_array_equal(to_host(actual.predict(other_xp.asarray(X))), expected.predict(X))
 
 
 @pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
@@ -54,30 +54,41 @@ def test_weights_match_numpy(xp, problem, estimator, precision, tolerance):
     ],
     ids=lambda options: "-".join(options),
 )
-def test_a_longer_run_has_the_same_curve(xp, problem, monkeypatch, options, form):
+def test_a_longer_run_has_the_same_curve(other_xp, problem, monkeypatch, options, form):
     """Enough steps that a GPU replays them, the short last batch too."""
     (X, y), weights = problem, np.arange(230) % 7
     estimator = MLPClassifier(**MLP | {"max_iter": 10} | options)
     expected = clone(estimator).fit(form(X), y, weights)
-    monkeypatch.setattr("smartcart.nets.estimators.base.select_device", lambda *_: xp.device())
-    actual = clone(estimator).fit(form(X), xp.asarray(y), xp.asarray(weights))
+    monkeypatch.setattr(
+        "smartcart.nets.estimators.base.select_device", lambda *_: other_xp.device()
+    )
+    actual = clone(estimator).fit(form(X), other_xp.asarray(y), other_xp.asarray(weights))
     np.testing.assert_allclose(actual.loss_curve_, expected.loss_curve_, atol=1e-8)
     np.testing.assert_allclose(actual.predict_proba(X), expected.predict_proba(X), atol=1e-7)
 
 
 @pytest.mark.parametrize("part_bytes", [2**27, 2000])
 @pytest.mark.parametrize("is_on_host", [False, True])
-def test_several_labels_a_row_give_the_same_curve(xp, problem, monkeypatch, is_on_host, part_bytes):
+def test_several_labels_a_row_give_the_same_curve(
+    other_xp, problem, monkeypatch, is_on_host, part_bytes
+):
     X, y = problem[0], problem[0][:, :3] > 0
     model = MLPClassifier(**MLP | {"batch_size": 16, "early_stopping": True})
     expected = clone(model).fit(X, y)
     monkeypatch.setattr("smartcart.nets.batches.PART_BYTES", part_bytes)
-    device = xp.device()
+    device = other_xp.device()
     monkeypatch.setattr(device, "has_room_for", lambda size: size <= part_bytes)
     monkeypatch.setattr("smartcart.nets.estimators.base.select_device", lambda *_: device)
-    model.fit(xp.asarray(X), y if is_on_host else xp.asarray(y))
+    model.fit(other_xp.asarray(X), y if is_on_host else other_xp.asarray(y))
     np.testing.assert_allclose(model.loss_curve_, expected.loss_curve_)
     assert model.validation_scores_ == expected.validation_scores_
+
+
+def test_labels_too_many_to_keep_dense_give_the_same_curve(problem, monkeypatch):
+    X, y, model = problem[0], problem[0][:, :3] > 0, MLPClassifier(**MLP | {"batch_size": 16})
+    expected = clone(model).fit(X, y).loss_curve_
+    monkeypatch.setattr("smartcart.nets.batches.PART_BYTES", 2000)
+    np.testing.assert_allclose(model.fit(X, scipy.sparse.csr_array(y)).loss_curve_, expected)
 
 
 @pytest.mark.parametrize("bad", [2, -1, 0.5, np.nan])
@@ -89,13 +100,13 @@ def test_several_labels_a_row_must_be_0_or_1(xp, problem, bad):
 
 
 @pytest.mark.parametrize("is_multilabel", [False, True])
-def test_labels_and_weights_stay_on_the_device(xp, problem, monkeypatch, is_multilabel):
+def test_labels_and_weights_stay_on_the_device(other_xp, problem, monkeypatch, is_multilabel):
     X, weights = np.tile(problem[0], (5, 1)), np.arange(1150) % 3 + 0.5
     y = X[:, :3] > 0 if is_multilabel else np.tile(problem[1], 5)
     balance = None if is_multilabel else "balanced"
     model = MLPClassifier(**MLP, early_stopping=True, class_weight=balance, validation_fraction=0.3)
     expected = clone(model).fit(X, y, weights).score(X, y, weights)
-    kind, fetched = type(xp.device()), [0]
+    kind, fetched = type(other_xp.device()), []
     fetch = kind.to_host
 
     def watched(device, array):
@@ -104,9 +115,9 @@ def test_labels_and_weights_stay_on_the_device(xp, problem, monkeypatch, is_mult
         return fetch(device, array)
 
     monkeypatch.setattr(kind, "to_host", watched)
-    placed = list(map(xp.asarray, (X, y, weights)))
+    placed = list(map(other_xp.asarray, (X, y, weights)))
     assert model.fit(*placed).score(*placed) == pytest.approx(expected)
-    assert max(fetched) < 200  # the model's own weights
+    assert 0 < max(fetched) < 200  # the model's own weights
 
 
 @pytest.mark.parametrize("dtype", [np.int64, np.int8, np.float64])
@@ -184,16 +195,16 @@ def test_a_generator_is_always_where_numpy_would_have_left_it(xp, monkeypatch):
     assert epoch == 19
 
 
-def test_results_stay_where_the_input_is(xp, problem):
-    X, y = map(xp.asarray, problem)
+def test_results_stay_where_the_input_is(other_xp, problem):
+    X, y = map(other_xp.asarray, problem)
     model = MLPClassifier(**MLP).fit(X, y)
     for result in model.predict(X), model.predict_proba(X), model.predict_log_proba(X):
         assert (type(result), result.device) == (type(X), X.device)
 
 
-def test_a_model_trained_anywhere_predicts_on_numpy(xp, problem):
-    model = MLPClassifier(**MLP).fit(*map(xp.asarray, problem))
-    expected = to_host(model.predict_proba(xp.asarray(problem[0])))
+def test_a_model_trained_anywhere_predicts_on_numpy(other_xp, problem):
+    model = MLPClassifier(**MLP).fit(*map(other_xp.asarray, problem))
+    expected = to_host(model.predict_proba(other_xp.asarray(problem[0])))
     pickled = pickle.dumps(model)
     assert b"cupy" not in pickled
     np.testing.assert_allclose(pickle.loads(pickled).predict_proba(problem[0]), expected)
@@ -201,12 +212,15 @@ def test_a_model_trained_anywhere_predicts_on_numpy(xp, problem):
 
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=str)
 @pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
-def test_rows_that_stay_on_the_host_give_the_same_model(xp, problem, monkeypatch, estimator, form):
+def test_rows_that_stay_on_the_host_give_the_same_model(
+    other_xp, problem, monkeypatch, estimator, form
+):
     X, y = problem
-    expected, device = clone(estimator).fit(form(X), y), xp.device()
+    expected, device = clone(estimator).fit(form(X), y), other_xp.device()
     monkeypatch.setattr("smartcart.nets.batches.PART_BYTES", 5000)
     monkeypatch.setattr(device, "has_room_for", lambda size: False)
     monkeypatch.setattr("smartcart.nets.estimators.base.select_device", lambda *_: device)
+    assert not device.holds(device.rows(X))
     actual = clone(estimator).fit(form(X), y)
     np.testing.assert_allclose(weights_of(actual), weights_of(expected), atol=1e-9)
     np.testing.assert_array_equal(

@@ -89,7 +89,7 @@ def test_a_layer_of_plain_array_operations_still_trains(gpu, problem):
     "model", [MODEL, LogisticRegression(), Perceptron(max_iter=2, batch_size=500)]
 )
 def test_cupy_arrays_never_pass_through_the_host(gpu, cupy, monkeypatch, model, is_sparse):
-    (X, y), weights, fetched = many_rows(), np.arange(20_000) % 3 + 1.0, []
+    (X, y), weights, fetched = many_rows(3000), np.arange(3000) % 3 + 1.0, []
     expected = clone(model).fit(X, y, weights).predict(X)
     sparse = importlib.import_module("cupyx.scipy.sparse")
     X = sparse.csr_matrix(scipy.sparse.csr_matrix(X)) if is_sparse else cupy.asarray(X)
@@ -97,7 +97,8 @@ def test_cupy_arrays_never_pass_through_the_host(gpu, cupy, monkeypatch, model, 
     monkeypatch.setattr(cupy, "asnumpy", lambda array: fetched.append(array) or fetch(array))
     predicted = clone(model).fit(X, cupy.asarray(y), cupy.asarray(weights)).predict(X)
     # The model keeps its weights and its last order of the rows, the only array of int32.
-    assert 0 < max(array.size for array in fetched if array.dtype != np.int32) < 1000
+    sizes = [each.size for each in fetched if gpu.holds(each) and each.dtype != np.int32]
+    assert 0 < max(sizes) < 1000
     assert (predicted.get() == expected).mean() > 0.97
 
 

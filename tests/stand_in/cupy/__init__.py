@@ -9,8 +9,6 @@ from . import cuda
 from ._array import ndarray, on_device
 from .cuda.compiler import RawKernel
 
-IS_STAND_IN = True
-
 
 def _poisoned(values):
     """Memory that nothing has written is NaN, or an index far out of range."""
