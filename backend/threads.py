@@ -1,5 +1,6 @@
 """Independent pieces of work, side by side."""
 
+import itertools
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -94,25 +95,32 @@ def spare_threads(threads: int, users: int) -> int:
     return 0 if hasattr(_worker, "cancelled") else max(threads // max(users, 1) - 1, 0)
 
 
+def prefetch[Result](futures: Iterable[Future[Result]], count: int) -> Iterator[Result]:
+    """Their results, in order. ``futures`` starts each as it is asked for, ``count`` at a time."""
+    running: deque[Future[Result]] = deque()
+    for future in futures:
+        running.append(future)
+        if len(running) == count:
+            yield running.popleft().result()
+    while running:
+        yield running.popleft().result()
+
+
 def in_order[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], most_threads: int = 4
 ) -> Iterator[Result]:
     """``map(work, items)`` in a few threads: each holds an item and its result in memory."""
-    threads = min(cores(), most_threads)
-    running: deque[Future[Result]] = deque()
+    if (threads := min(cores(), most_threads)) < 2:
+        yield from map(work, items)
+        return
     with ThreadPoolExecutor(threads) as pool:
-        for item in items:
-            running.append(pool.submit(work, item))
-            if len(running) == threads:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+        yield from prefetch((pool.submit(work, item) for item in items), threads)
 
 
 def one_ahead[Item](items: Iterator[Item]) -> Iterator[Item]:
     """Another thread makes the next item while this one is in use. No item may be None."""
     with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, items, None)
-        while (item := coming.result()) is not None:
-            coming = pool.submit(next, items, None)
+        for item in prefetch((pool.submit(next, items, None) for _ in itertools.count()), 2):
+            if item is None:
+                return
             yield item

@@ -12,19 +12,19 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
-from ..backend import select_device
 from ..data import CatalogWarning
-from ..data.dataset.selection import ColumnOptions
-from ..data.files.source import TableSource
-from ..data.labels.target import UNLABELLED
+from ..data.columns.options import ColumnOptions
+from ..data.files.source import Source, TableSource
+from ..data.labels.target import UNLABELLED, Target
+from ..data.progress import Progress, unwatched
 from ..data.rows.records import Records
 from ..data.values.conventions import Conventions
 from .frames import as_labels, as_table, labelled_table, named_table, typed_classes
 from .model.trained import TrainedModel
 from .predict.labeller import Labeller
-from .train.jobs import JobRunner
-from .train.settings import Settings
-from .train.training import train
+from .train.checkpoints import Checkpoints
+from .train.settings import TrainingSettings
+from .train.training import Training, train
 
 _NAMES_A_CLASS = re.compile(r"predicted|suggestion_\d+")
 _ENOUGH_TO_WARN = 20  # rows, of values unlike those in training
@@ -73,6 +73,7 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """
 
     classes_: NDArray[Any]
+    trained_: TrainedModel
 
     def __init__(
         self,
@@ -113,30 +114,36 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_ready"}
 
-    def settings(self) -> Settings:
-        choices = ColumnOptions.of(self.ignore, self.use, self.types, self.group, self.time)
-        return Settings(
-            self.model, self.effort, self.precision, choices, self.backend, self.random_state or 0
-        )
-
     def fit(self, X: Any, y: Any) -> Self:
         """Rows whose label is missing are left out."""
         table, target = labelled_table(named_table(X), y)
-        earlier = getattr(self, "trained_", None) if self.warm_start else None
-        settings, source = self.settings(), TableSource(table, self.decimal, self.date_order)
-        training = train(
-            source, target, settings, JobRunner(select_device(self.backend), settings.seed), earlier
-        )
-        known = self.classes_.tolist() if earlier else []
-        self.adopt(training.model, [*table[target].dropna().drop_duplicates().tolist(), *known])
-        for remark in training.dataset.remarks() + training.fitted.remarks:
+        source = TableSource(table, self.decimal, self.date_order)
+        examples = table[target.column].dropna().drop_duplicates().tolist()
+        training = self.fit_source(source, target, self.warm_start, examples)
+        for remark in training.dataset.remarks() + training.assessment.remarks:
             warnings.warn(remark, CatalogWarning, stacklevel=2)
         return self
 
-    def adopt(self, trained: TrainedModel, labels: Iterable[Any] = ()) -> Self:
-        """Become this trained model. Its classes take the type of ``labels``."""
-        self.trained_, self.classes_ = trained, typed_classes(trained.survey.classes, labels)
-        return self
+    def fit_source(
+        self,
+        source: Source,
+        target: Target,
+        warm_start: bool,
+        examples: Iterable[Any] = (),
+        progress: Progress = unwatched,
+        checkpoints: Checkpoints | None = None,
+    ) -> Training:
+        """What `fit` and ``smartcart train`` share. Classes take the type of ``examples``."""
+        columns = ColumnOptions.of(self.ignore, self.use, self.types, self.group, self.time)
+        settings = TrainingSettings(
+            self.effort, columns, self.backend, self.random_state or 0, self.model, self.precision
+        )
+        earlier = vars(self).get("trained_") if warm_start else None
+        training = train(source, target, settings, earlier, progress, checkpoints)
+        examples = [*examples, *(self.classes_.tolist() if earlier else ())]
+        self.trained_ = training.model
+        self.classes_ = typed_classes(training.model.spec.target, examples)
+        return training
 
     def _trained(self) -> TrainedModel:
         if "trained_" not in vars(self):
@@ -145,7 +152,7 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def columns_(self) -> tuple[Any, ...]:
-        return self._trained().survey.schema.columns
+        return self._trained().spec.schema.columns
 
     @property
     def accuracy_(self) -> float:
@@ -165,7 +172,7 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """The labeller, its number for each of ``classes_``, and those in its order."""
         ready = vars(self).get("_ready")
         if ready is None or ready[0].backend != self.backend or ready[0].model is not self.trained_:
-            numbers = self._trained().survey.classes.encode(pd.Series(self.classes_))
+            numbers = self._trained().spec.target.numbers_of(pd.Series(self.classes_))
             labeller = Labeller(self.trained_, self.backend)
             ready = self._ready = labeller, numbers, self.classes_[np.argsort(numbers)]
         return ready
@@ -183,7 +190,7 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> NDArray[Any]:
         """The most likely class of each row. Columns that the model does not use are ignored."""
         labeller, _, classes = self._prepared()
-        return classes.take(labeller.classes(self._records(X)))
+        return classes.take(labeller.predict(self._records(X)))
 
     def predict_proba(self, X: Any) -> NDArray[np.float32]:
         """Each class's probability, in the order of ``classes_``."""
@@ -194,17 +201,17 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """The columns that ``smartcart predict`` adds, with the index of ``X``."""
         columns = self.labeller().label(self._records(X), top, explain)
         if not isinstance(self.classes_[0], str):
-            classes, numbers = self._prepared()[2], pd.Index(self.trained_.survey.classes.names)
+            classes, numbers = self._prepared()[2], pd.Index(self.trained_.spec.target.classes)
             for name in filter(_NAMES_A_CLASS.fullmatch, columns):
                 columns[name] = classes[numbers.get_indexer(pd.Index(columns[name]))]
         return pd.DataFrame(columns, as_table(X).index)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy on the labelled rows. Case and spaces in a label do not matter."""
-        labels = self._trained().survey.classes.encode(as_labels(y))
+        labels = self._trained().spec.target.numbers_of(as_labels(y))
         weights = (labels != UNLABELLED) * (
             1 if sample_weight is None else np.asarray(sample_weight)
         )
         return float(
-            np.average(self.labeller().classes(self._records(X)) == labels, weights=weights)
+            np.average(self.labeller().predict(self._records(X)) == labels, weights=weights)
         )

@@ -15,9 +15,8 @@ from numpy.typing import NDArray
 
 from ..data.dataset.profile import Profile, Scatter
 from ..data.values.cells import printable
-from .experiments.scale import Measurement
 from .findings.insights import Regions
-from .findings.results import TITLES, Findings, ModelResult
+from .findings.results import TITLES, Findings, Measurement, ModelResult
 
 # Okabe and Ito's colours, which stay distinct under colour blindness.
 _COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#8a7d00", "#5d3a9b"]
@@ -92,7 +91,7 @@ def _dots(
 
 
 def class_balance(profile: Profile) -> Figure:
-    sizes = sorted(profile.classes.items(), key=lambda item: -item[1])
+    sizes = sorted(profile.class_sizes.items(), key=lambda item: -item[1])
     shown = sizes[:_MOST_BARS]
     figure, (panel,) = _panels(1, 5.2, 4)
     bars = panel.barh(range(len(shown)), [rows for _, rows in shown], color=_COLOURS[0])
@@ -107,7 +106,7 @@ def class_balance(profile: Profile) -> Figure:
 
 def data_scatter(profile: Profile, scatter: Scatter) -> Figure:
     figure, (panel,) = _panels(1, 5.2, 4)
-    _dots(figure, [panel], scatter, list(profile.classes))
+    _dots(figure, [panel], scatter, list(profile.class_sizes))
     for values, set_scale in zip(scatter.points, (panel.set_xscale, panel.set_yscale), strict=True):
         known = values[np.isfinite(values)]
         if len(known) and known.min() > 0 and known.max() > 20 * np.median(known):
@@ -271,7 +270,7 @@ def figures(findings: Findings) -> dict[str, Figure]:
     featured, profile = [findings.models[name] for name in findings.featured], findings.profile
     found = {}
     with styled():
-        if profile and profile.classes:
+        if profile and profile.class_sizes:
             found["class_balance"] = class_balance(profile)
         if profile and profile.scatter:
             found["scatter"] = data_scatter(profile, profile.scatter)

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..data import CatalogError
-from ..data.labels.target import Classes
+from ..data.labels.target import Target
 from ..data.values.cells import cell_text
 from ..data.values.names import distinct_names
 
@@ -39,34 +39,32 @@ def named_table(X: Any) -> pd.DataFrame:
 def as_labels(y: Any) -> "pd.Series[Any]":
     if isinstance(y, pd.Series):
         return y
-    # NumPy and pandas would make floats of whole numbers that have a gap among them.
+    # NumPy and pandas would make floats of whole numbers if some are missing.
     if nw.dependencies.is_into_series(y):
         y = nw.from_native(y, series_only=True).to_list()
     labels = pd.Series(np.ravel(np.array(y, object)), dtype=object)
     return labels if labels.hasnans else labels.infer_objects()
 
 
-def labelled_table(table: pd.DataFrame, y: Any) -> tuple[pd.DataFrame, str]:
-    """The table with the labels as one more column, and that column's name."""
+def labelled_table(table: pd.DataFrame, y: Any) -> tuple[pd.DataFrame, Target]:
+    """The table with the labels as one more column, and that column as a target."""
     labels = as_labels(y)
     if len(labels) != len(table):
         raise CatalogError(f"X has {len(table):,} rows, but y has {len(labels):,}.")
-    target = distinct_names([*table.columns, "category" if labels.name is None else labels.name])[
-        -1
-    ]
-    return table.assign(**{target: labels.array}), target
+    name = distinct_names([*table.columns, "category" if labels.name is None else labels.name])[-1]
+    return table.assign(**{name: labels.array}), Target(name)
 
 
-def typed_classes(classes: Classes, examples: Iterable[Any]) -> NDArray[Any]:
+def typed_classes(target: Target, examples: Iterable[Any]) -> NDArray[Any]:
     """The classes in `np.unique`'s order, as numbers if ``examples`` of them are."""
-    typed = np.array(classes.names, dtype=object)
+    typed = np.array(target.classes, dtype=object)
     for example in examples:
-        number = classes.number_of(cell_text(example))
+        number = target.number_of(cell_text(example))
         if number >= 0 and not isinstance(example, str):
             typed[number] = example
     is_text = np.array([isinstance(each, str) for each in typed])
     if is_text.any() and not is_text.all():  # a file has added classes to a model from Python
-        numbers = pd.to_numeric(pd.Series(classes.names), errors="coerce")
-        is_exact = tuple(map(cell_text, numbers)) == classes.names
-        typed = np.array(numbers if is_exact else classes.names, dtype=object)
+        numbers = pd.to_numeric(pd.Series(target.classes), errors="coerce")
+        is_exact = tuple(map(cell_text, numbers)) == target.classes
+        typed = np.array(numbers if is_exact else target.classes, dtype=object)
     return np.sort(pd.Series(typed, dtype=object).infer_objects().to_numpy())

@@ -7,7 +7,7 @@ import pandas as pd
 
 from .errors import CatalogError
 from .files.atomic import whole_folder
-from .files.file_source import format_of
+from .files.formats import format_of
 from .files.writing import check_table_format, table_writer
 from .progress import Progress, unwatched
 from .synthetic import SyntheticCatalog

@@ -9,13 +9,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .columns.inference import infer_kind, names_a_measurement, names_a_taxonomy
-from .columns.schema import Column, Read, read_values
-from .dataset.selection import chosen_kinds
+from .columns.inference import infer_kind
+from .columns.options import chosen_kinds
+from .columns.schema import Column, read_columns
+from .encoders.base import ScalarEncoder
+from .encoders.number import Read
 from .errors import CatalogWarning
 from .files.chunks import ReadOptions
 from .files.file_source import FileSource, naming
 from .values import spellings
+from .values.cells import is_numeric
+from .values.dates import TypedDates
+from .values.hints import names_a_measurement, names_a_taxonomy
 from .values.names import name_key, quoted
 from .values.numbers import TypedNumbers
 
@@ -24,7 +29,7 @@ def _loses_meaning(cells: "pd.Series[Any]", read: Read, values: NDArray[np.float
     name, is_fraction = str(cells.name), values % 1 > 0
     if isinstance(read, TypedNumbers) and len({unit.measures for unit in read.units()}) > 1:
         return True  # as one number, 2 kg and 2 pieces would be the same
-    if cells.dtype.kind in "iuf" or names_a_measurement(name):
+    if is_numeric(cells) or names_a_measurement(name):
         return False
     if names_a_taxonomy(name) or name_key(name) in ("label", "target"):
         return isinstance(read, TypedNumbers) or bool(is_fraction.any())
@@ -67,20 +72,26 @@ def read_catalog(
     notes, remarks = {}, list(source.notes)
     with naming(source.path):
         chosen = chosen_kinds(list(table.columns), types)
-        kinds = {name: chosen.get(name) or infer_kind(table[name]).kind for name in table.columns}
-        cells = {name: table[name] for name in table.columns}
-        for name, read in read_values(kinds, cells, conventions).items():
-            values = Column(name, kinds[name], True, "").values(cells[name], read, conventions)
-            if kinds[name] == "date":
+        columns = [
+            Column.of(name, chosen.get(name) or infer_kind(table[name]).kind)
+            for name in table.columns
+        ]
+        reads = read_columns(columns, table, conventions)
+        for name, encoder in ((column.name, column.encoder) for column in columns):
+            if not isinstance(encoder, ScalarEncoder):
+                continue
+            cells, read = table[name], reads[name]
+            values = encoder.values(cells, read, conventions)
+            if isinstance(read, TypedDates):
                 table[name] = pd.to_datetime(np.round(values * 86400), unit="s")
-            elif name in chosen or not _loses_meaning(cells[name], read, values):
+            elif name in chosen or not _loses_meaning(cells, read, values):
                 is_whole = bool((values % 1 == 0).all() and (np.abs(values) < 2**53).all())
                 table[name] = values.astype(np.int64) if is_whole else values
-                notes[name] = spellings.note_on(cells[name], read, values)
+                notes[name] = spellings.note_on(cells, read, values)
                 words = list(filter(None, read.strays())) if isinstance(read, TypedNumbers) else []
                 if words:
                     remarks.append(
-                        f'In "{name}", these are not numbers, and become gaps: {quoted(words)}.'
+                        f'In "{name}", these are not numbers, and are left blank: {quoted(words)}.'
                     )
     for name in table.columns:
         if isinstance(table[name].dtype, pd.StringDtype):

@@ -12,6 +12,11 @@ Initializer = Callable[[np.random.RandomState, int, int], NDArray[Any]]
 NAMES = ("glorot_uniform", "he_normal", "zeros")
 
 
+def glorot_bound(inputs: int, units: int, activation: str = "relu") -> float:
+    """Uniform weights within it keep a signal's variance (Glorot and Bengio, 2010)."""
+    return float(np.sqrt((2 if activation == "logistic" else 6) / (inputs + units)))
+
+
 def initial_layer(
     init: str | Initializer,
     random: np.random.RandomState,
@@ -27,8 +32,8 @@ def initial_layer(
         weight = np.array(init(random, inputs, units))
         if weight.shape != (inputs, units):
             raise ValueError(f"init must return the shape {(inputs, units)}, not {weight.shape}.")
-    elif init == "glorot_uniform":  # Glorot and Bengio, 2010
-        bound = np.sqrt((2 if activation == "logistic" else 6) / (inputs + units))
+    elif init == "glorot_uniform":
+        bound = glorot_bound(inputs, units, activation)
         weight = uniform(random, bound, (inputs, units), precision)
         bias = random.uniform(-bound, bound, units) if with_bias else bias
     elif init == "he_normal":  # He et al., 2015

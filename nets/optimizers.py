@@ -130,3 +130,19 @@ class RowAdagrad(Optimizer):
         table, (rows, delta) = self.embedding.table, self.embedding.gradient_factors
         history = self.state["history"]
         self.device.update_rows(adagrad_rule, table, history, rows, delta, rate)
+
+
+def optimizers_for(
+    solver: str,
+    flat: FlatParameters,
+    device: Device,
+    rate: float,
+    weight_decay: float = 0.0,
+    momentum: tuple[float, bool] = (0.9, True),
+    adam: tuple[float, ...] = (),
+) -> list[Optimizer]:
+    """Any weight decay, then the solver. ``momentum`` and ``adam`` are their last arguments."""
+    decay: list[Optimizer] = [WeightDecay(flat, rate * weight_decay)] if weight_decay else []
+    if solver == "adam":
+        return [*decay, Adam(flat, device, rate, *adam)]
+    return [*decay, SGD(flat, device, rate, *momentum)]

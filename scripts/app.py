@@ -7,6 +7,7 @@ import warnings
 import typer
 
 from . import audit, compare, demo, evaluate, generate, inspect, predict, scale, train
+from .options import with_groups
 
 app = typer.Typer(
     help="Sort products into categories, and find out whether that needs a neural network.",
@@ -16,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for module in generate, inspect, compare, train, evaluate, predict, audit, scale, demo:
-    app.command(module.__name__.rpartition(".")[2])(module.run)
+    app.command(module.__name__.rpartition(".")[2])(with_groups(module.run))
 
 
 def _as_remark(message: Warning | str, *place: object, **more: object) -> None:

@@ -1,9 +1,14 @@
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from . import options
+
+if TYPE_CHECKING:
+    from ..data.columns.options import ColumnOptions
+    from ..data.files.chunks import ReadOptions
 
 GENERATED_ROWS = 5000
 
@@ -15,7 +20,7 @@ def run(
             metavar="[FILE]", help="A labelled catalog. Without one, a generated catalog is used."
         ),
     ] = None,
-    target: options.Target = "category",
+    target: options.TargetColumn = "category",
     margin: Annotated[
         float,
         Option(metavar="POINTS", help="A gain in accuracy below this is not worth a network."),
@@ -25,46 +30,30 @@ def run(
     ] = False,
     effort: options.Effort = options.EffortName.balanced,
     report: options.Report = None,
-    ignore: options.Ignore = None,
-    use: options.Use = None,
-    types: options.Types = None,
-    group: options.Group = None,
+    columns: "ColumnOptions" = options.COLUMNS,
     time: options.Time = None,
-    encoding: options.Encoding = None,
-    header: options.Header = None,
-    sheet: options.Sheet = None,
-    decimal: options.Decimal = None,
-    date_order: options.DateOrder = None,
+    how: "ReadOptions" = options.READING,
     device: options.Device = options.DeviceName.cpu,
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
     """Find out whether a neural network is needed."""
-    from ..backend import select_device
     from ..catalog.comparison.comparing import compare_source
-    from ..catalog.train.jobs import JobRunner
     from ..catalog.train.settings import Settings
     from ..data import make_catalog
     from ..data.files.atomic import check_outputs
-    from ..data.files.chunks import ReadOptions
     from ..data.files.source import TableSource
-    from .inputs import choices_from, labelled_source, reading
+    from ..data.labels.target import Target
+    from .inputs import labelled_source, reading
     from .showing import comparison_json, remark_on, show_findings, write_page
     from .terminal import progress_bar, say, show_json
 
-    settings = Settings(
-        "mlp", effort.value, None, choices_from(ignore, use, types, group, time), device.value, seed
-    )
-    here = select_device(settings.backend)
+    settings = Settings(effort.value, replace(columns, time=time), device.value, seed)
     check_outputs([report], [file])
     if file:
-        source, target = labelled_source(
-            file, target, ReadOptions(encoding, header, sheet, decimal, date_order)
-        )
+        source, labels = labelled_source(file, target, how)
         with reading(source), progress_bar() as progress:
-            result = compare_source(
-                source, target, settings, margin, trees, JobRunner(here, seed, progress)
-            )
+            result = compare_source(source, labels, settings, margin, trees, progress)
     else:
         say(
             f"No file was given, so this runs on a generated catalog of {GENERATED_ROWS:,} "
@@ -74,7 +63,7 @@ def run(
         generated = TableSource(make_catalog(GENERATED_ROWS, seed=seed))
         with progress_bar() as progress:
             result = compare_source(
-                generated, "category", settings, margin, trees, JobRunner(here, seed, progress)
+                generated, Target("category"), settings, margin, trees, progress
             )
     if result.profile:
         remark_on(result.profile)

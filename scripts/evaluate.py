@@ -1,8 +1,11 @@
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from . import options
+
+if TYPE_CHECKING:
+    from ..data.files.chunks import ReadOptions
 
 
 def run(
@@ -17,11 +20,7 @@ def run(
     ] = False,
     report: options.Report = None,
     cluster: options.Cluster = None,
-    encoding: options.Encoding = None,
-    header: options.Header = None,
-    sheet: options.Sheet = None,
-    decimal: options.Decimal = None,
-    date_order: options.DateOrder = None,
+    how: "ReadOptions" = options.READING,
     device: options.Device = options.DeviceName.cpu,
     seed: options.Seed = 0,
     as_json: options.Json = False,
@@ -29,22 +28,19 @@ def run(
     """Score a model on the products of a labelled file that it has not seen."""
     from ..catalog.findings.summaries import evaluation_findings
     from ..catalog.predict.evaluating import evaluate_file
-    from ..catalog.predict.predicting import source_for
     from ..data.dataset.profile import profile_under
     from ..data.files.atomic import check_outputs
-    from ..data.files.chunks import ReadOptions
-    from .inputs import labeller_from, reading, target_in
+    from .inputs import labelled_source, labeller_from, reading
     from .showing import model_json, show_findings, write_page
     from .terminal import progress_bar, remark, show_json
 
     check_outputs([report], [model, file])
     labeller = labeller_from(model, device.value, cluster)
-    survey = labeller.model.survey
-    source = source_for(file, ReadOptions(encoding, header, sheet, decimal, date_order), survey)
-    target = target_in(source, target or survey.target)
+    spec = labeller.model.spec
+    source, labels = labelled_source(file, target, how, spec)
     with reading(source, cluster, device.value) as source, progress_bar() as progress:
-        evaluation = evaluate_file(labeller, source, target, include_seen, progress)
-        profile = profile_under(survey, source, target) if report else None
+        evaluation = evaluate_file(labeller, source, labels, include_seen, progress)
+        profile = profile_under(spec, source, labels) if report else None
     findings = evaluation_findings(evaluation, labeller, profile)
     remark(evaluation.remarks)
     write_page(findings, report, f"SmartCart: {model.name} on {file.name}")

@@ -7,29 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..data import CatalogError
-from ..data.dataset.selection import ColumnOptions
 from ..data.files.chunks import ReadOptions
 from ..data.files.file_source import FileSource, naming
+from ..data.labels.target import Target
 from ..data.values.names import find_column, name_key
 from .terminal import remark
 
 if TYPE_CHECKING:
     from ..catalog.predict.labeller import Labeller
-
-
-def choices_from(
-    ignore: list[str] | None,
-    use: list[str] | None,
-    types: list[str] | None,
-    group: str | None,
-    time: str | None,
-) -> ColumnOptions:
-    for setting in types or ():
-        if "=" not in setting:
-            raise CatalogError(f'--type takes COLUMN=KIND, such as price=number, not "{setting}".')
-    return ColumnOptions.of(
-        ignore, use, dict(setting.rsplit("=", 1) for setting in types or ()), group, time
-    )
+    from ..data.dataset.spec import DatasetSpec
 
 
 def row_count(text: str) -> int:
@@ -48,19 +34,18 @@ def labeller_from(path: Path, backend: str, cluster: str | None) -> "Labeller":
     return labeller
 
 
-def labelled_source(path: Path, target: str, options: ReadOptions) -> tuple[FileSource, str]:
-    source = FileSource(path, replace(options, expected=[target]))
-    return source, target_in(source, target)
-
-
-def inherited_target(source: FileSource, earlier: str) -> str:
-    """The earlier model's label column, unless the file has only the default one."""
-    names = set(map(name_key, source.columns))
-    return "category" if name_key(earlier) not in names and "category" in names else earlier
-
-
-def target_in(source: FileSource, target: str) -> str:
-    return find_column(source.columns, target, "--target", str(source.path))
+def labelled_source(
+    path: Path, target: str | None, options: ReadOptions, earlier: "DatasetSpec | None" = None
+) -> tuple[FileSource, Target]:
+    """By default the target is an ``earlier`` model's, unless the file has only "category"."""
+    if earlier:
+        source = earlier.open(path, options)
+        present, wanted = set(map(name_key, source.columns)), earlier.target.column
+        if name_key(wanted) in present or "category" not in present:
+            target = target or wanted
+    else:
+        source = FileSource(path, replace(options, expected=[target or "category"]))
+    return source, Target(find_column(source.columns, target or "category", "--target", str(path)))
 
 
 @contextmanager
@@ -70,7 +55,7 @@ def reading(
     """Errors name the file, and what was skipped or mended is told at the end."""
     with ExitStack() as stack:
         if cluster:
-            from ..catalog.train.cluster import ClusterSource, connect
+            from ..data.files.cluster import ClusterSource, connect
 
             source = ClusterSource(source, stack.enter_context(connect(cluster, backend)))
         with naming(source.path):

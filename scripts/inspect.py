@@ -1,8 +1,13 @@
-from typing import Annotated
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from . import options
+
+if TYPE_CHECKING:
+    from ..data.columns.options import ColumnOptions
+    from ..data.files.chunks import ReadOptions
 
 
 def run(
@@ -11,36 +16,25 @@ def run(
         str | None,
         Option(metavar="COLUMN", help='The label column; by default "category", if it is there.'),
     ] = None,
-    ignore: options.Ignore = None,
-    use: options.Use = None,
-    types: options.Types = None,
-    group: options.Group = None,
+    columns: "ColumnOptions" = options.COLUMNS,
     time: options.Time = None,
-    encoding: options.Encoding = None,
-    header: options.Header = None,
-    sheet: options.Sheet = None,
-    decimal: options.Decimal = None,
-    date_order: options.DateOrder = None,
+    how: "ReadOptions" = options.READING,
     as_json: options.Json = False,
 ) -> None:
     """Show what was read from a file, and which columns would be used."""
     from ..data.dataset.profile import inspect_source
-    from ..data.files.chunks import ReadOptions
     from ..data.files.file_source import FileSource
-    from ..data.values.names import name_key
-    from .inputs import choices_from, reading, target_in
+    from ..data.labels.target import NO_TARGET, Target
+    from ..data.values.names import find_column, name_key
+    from .inputs import reading
     from .showing import profile_json, show_profile
     from .terminal import progress_bar, remark, say, show_json
 
-    source = FileSource(
-        file, ReadOptions(encoding, header, sheet, decimal, date_order, [target or "category"])
-    )
-    has_target = target is not None or "category" in map(name_key, source.columns)
-    target = target_in(source, target or "category") if has_target else None
+    source, labels = FileSource(file, replace(how, expected=[target or "category"])), NO_TARGET
+    if target is not None or "category" in map(name_key, source.columns):
+        labels = Target(find_column(source.columns, target or "category", "--target", str(file)))
     with reading(source), progress_bar() as progress:
-        profile = inspect_source(
-            source, target, choices_from(ignore, use, types, group, time), progress
-        )
+        profile = inspect_source(source, labels, replace(columns, time=time), progress)
     remark(profile.remarks)
     if as_json:
         show_json(profile_json(profile))

@@ -1,10 +1,16 @@
 """Arguments and options that several commands share."""
 
+from collections.abc import Callable
 from enum import StrEnum
+from inspect import Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from ..data.columns.options import ColumnOptions
+    from ..data.files.chunks import ReadOptions
 
 
 class DeviceName(StrEnum):
@@ -23,7 +29,7 @@ class EffortName(StrEnum):
 CATALOG_HELP = "CSV, TSV, xlsx, Parquet or JSON Lines; or a folder of such parts."
 File = Annotated[Path, Argument(metavar="FILE", help=CATALOG_HELP)]
 Model = Annotated[Path, Argument(metavar="MODEL", help="A model written by train.")]
-Target = Annotated[
+TargetColumn = Annotated[
     str, Option(metavar="COLUMN", help="The label column: its name, or its position from 1.")
 ]
 Device = Annotated[DeviceName, Option(help="Where to compute.")]
@@ -60,16 +66,67 @@ Time = Annotated[
     str | None, Option(metavar="COLUMN", help="Hold out the latest rows by this column.")
 ]
 
-Encoding = Annotated[
-    str | None, Option(metavar="NAME", help="The file's text encoding, such as cp1251.")
-]
-Header = Annotated[
-    bool | None, Option("--header/--no-header", help="Whether the first row names the columns.")
-]
-Sheet = Annotated[
-    str | None, Option(metavar="NAME", help="The sheet of a workbook; by default the largest.")
-]
-Decimal = Annotated[
-    str | None, Option(metavar=".|,", help="The decimal mark, where 1,234 is ambiguous.")
-]
-DateOrder = Annotated[str | None, Option(metavar="dmy|mdy", help="For dates such as 01/02/2024.")]
+
+def _reading(
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="The file's text encoding, such as cp1251.")
+    ] = None,
+    header: Annotated[
+        bool | None, Option("--header/--no-header", help="Whether the first row names the columns.")
+    ] = None,
+    sheet: Annotated[
+        str | None, Option(metavar="NAME", help="The sheet of a workbook; by default the largest.")
+    ] = None,
+    decimal: Annotated[
+        str | None, Option(metavar=".|,", help="The decimal mark, where 1,234 is ambiguous.")
+    ] = None,
+    date_order: Annotated[
+        str | None, Option(metavar="dmy|mdy", help="For dates such as 01/02/2024.")
+    ] = None,
+) -> "ReadOptions":
+    from ..data.files.chunks import ReadOptions
+
+    return ReadOptions(encoding, header, sheet, decimal, date_order)
+
+
+def _columns(
+    ignore: Ignore = None, use: Use = None, types: Types = None, group: Group = None
+) -> "ColumnOptions":
+    from ..data import CatalogError
+    from ..data.columns.options import ColumnOptions
+
+    for setting in types or ():
+        if "=" not in setting:
+            raise CatalogError(f'--type takes COLUMN=KIND, such as price=number, not "{setting}".')
+    kinds = dict(setting.rsplit("=", 1) for setting in types or ())
+    return ColumnOptions.of(ignore, use, kinds, group, None)
+
+
+# As a parameter's default, each stands for a group of options. See `with_groups`.
+READING: Any = _reading
+COLUMNS: Any = _columns
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer sees each group's own options, and the command gets what the group makes of them."""
+    parameters = signature(command).parameters.values()
+    groups = {each.name: each.default for each in parameters if each.default in (READING, COLUMNS)}
+    spread = [
+        option
+        for each in parameters
+        for option in (
+            signature(each.default).parameters.values() if each.name in groups else [each]
+        )
+    ]
+
+    def run(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(*map(given.pop, signature(group).parameters))
+        command(**given)
+
+    run.__doc__, run.__annotations__ = (
+        command.__doc__,
+        {each.name: each.annotation for each in spread},
+    )
+    vars(run)["__signature__"] = Signature(spread)
+    return run

@@ -1,9 +1,12 @@
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from . import options
+
+if TYPE_CHECKING:
+    from ..data.files.chunks import ReadOptions
 
 
 def run(
@@ -19,19 +22,14 @@ def run(
         bool, Option("--explain", help="Add the words and columns that drove each answer.")
     ] = False,
     cluster: options.Cluster = None,
-    encoding: options.Encoding = None,
-    header: options.Header = None,
-    sheet: options.Sheet = None,
-    decimal: options.Decimal = None,
-    date_order: options.DateOrder = None,
+    how: "ReadOptions" = options.READING,
     device: options.Device = options.DeviceName.cpu,
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
     """Label every row of a file."""
-    from ..catalog.predict.predicting import predict_file, source_for
+    from ..catalog.predict.predicting import predict_file
     from ..data.files.atomic import check_outputs
-    from ..data.files.chunks import ReadOptions
     from ..data.files.writing import check_table_format
     from .inputs import labeller_from, reading
     from .terminal import progress_bar, remark, say, show_json
@@ -40,9 +38,7 @@ def run(
         check_table_format(path)
     check_outputs([out, review], [model, file])
     labeller = labeller_from(model, device.value, cluster)
-    source = source_for(
-        file, ReadOptions(encoding, header, sheet, decimal, date_order), labeller.model.survey
-    )
+    source = labeller.model.spec.open(file, how)
     with reading(source, cluster, device.value) as source, progress_bar() as progress:
         result = predict_file(labeller, source, out, review, top, explain, progress)
     remark(result.remarks)

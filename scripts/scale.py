@@ -24,7 +24,7 @@ def run(
     from ..catalog.experiments.scale import measure_scaling
     from ..catalog.figures import scaling_plot
     from ..catalog.findings.tables import scaling_table
-    from ..catalog.train.settings import Settings
+    from ..catalog.train.settings import TrainingSettings
     from ..data import CatalogError, SyntheticCatalog
     from ..data.files.atomic import check_outputs, whole_file
     from .inputs import row_count
@@ -36,7 +36,10 @@ def run(
     check_outputs([plot])
     with progress_bar() as progress:
         results = measure_scaling(
-            catalog, sizes, Settings(effort=effort.value, backend=device.value, seed=seed), progress
+            catalog,
+            sizes,
+            TrainingSettings(effort=effort.value, backend=device.value, seed=seed),
+            progress,
         )
     best = catalog.best_accuracy()
     with whole_file(plot) as draft:

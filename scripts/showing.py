@@ -30,7 +30,7 @@ def profile_json(profile: Profile) -> dict[str, Any]:
             name: getattr(column, name)
             for name in ("name", "kind", "used", "suspect", "reason", "missing")
         }
-        | ({"min": column.low, "max": column.high} if column.kind == "number" else {})
+        | dict(zip(("min", "max"), column.range or (), strict=False))
         for column in profile.columns
     ]
     return {
@@ -38,7 +38,7 @@ def profile_json(profile: Profile) -> dict[str, Any]:
         "labelled_rows": profile.labelled_rows,
         "unreadable_rows": profile.unreadable,
         "target": profile.target,
-        "classes": profile.classes,
+        "classes": profile.class_sizes,
         "merged_labels": profile.merges,
         "columns": columns,
         "split": profile.split,
@@ -46,9 +46,9 @@ def profile_json(profile: Profile) -> dict[str, Any]:
 
 
 def training_json(training: "Training", findings: Findings) -> dict[str, Any]:
-    rule, card = training.model.rule, training.fitted.scorecard
+    rule, card = training.model.rule, training.assessment.scorecard
     return model_json(next(iter(findings.models.values()), None)) | {
-        "accuracy_with_suspects": training.fitted.accuracy_with_suspects,
+        "accuracy_with_suspects": training.assessment.accuracy_with_suspects,
         "precision": rule.precision,
         "threshold": rule.threshold if rule.is_reachable else None,
         "coverage": rule.coverage if card or not rule.is_reachable else None,
@@ -97,7 +97,7 @@ def show_demo(demo: "Demo") -> None:
     if demo.profile:
         show_profile(demo.profile)
         if demo.profile.scatter:
-            show_scatter(demo.profile.scatter, list(demo.profile.classes))
+            show_scatter(demo.profile.scatter, list(demo.profile.class_sizes))
         for model in demo.models.values():
             say(model.title, style="bold")
             if len(model.scorecard.classes) <= 10:
@@ -130,9 +130,9 @@ def show_scatter(scatter: Scatter, names: list[str], width: int = 64, height: in
 def show_profile(profile: Profile) -> None:
     say(f"{profile.rows:,} rows and {len(profile.columns):,} columns.", style="bold")
     show(tables.columns_table(profile))
-    if profile.classes:
+    if profile.class_sizes:
         say(
-            f"{profile.labelled_rows:,} labelled rows in {len(profile.classes):,} classes.",
+            f"{profile.labelled_rows:,} labelled rows in {len(profile.class_sizes):,} classes.",
             style="bold",
         )
         show(tables.balance_table(profile))

@@ -1,11 +1,15 @@
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from . import options
+
+if TYPE_CHECKING:
+    from ..data.columns.options import ColumnOptions
+    from ..data.files.chunks import ReadOptions
 
 
 class ModelName(StrEnum):
@@ -49,65 +53,41 @@ def run(
     ] = 30,
     report: options.Report = None,
     cluster: options.Cluster = None,
-    ignore: options.Ignore = None,
-    use: options.Use = None,
-    types: options.Types = None,
-    group: options.Group = None,
+    columns: "ColumnOptions" = options.COLUMNS,
     time: options.Time = None,
-    encoding: options.Encoding = None,
-    header: options.Header = None,
-    sheet: options.Sheet = None,
-    decimal: options.Decimal = None,
-    date_order: options.DateOrder = None,
+    how: "ReadOptions" = options.READING,
     device: options.Device = options.DeviceName.cpu,
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
     """Train a model, score it on held-out products, and save it."""
-    from ..backend import select_device
     from ..catalog import CatalogClassifier, save
     from ..catalog.findings.summaries import training_findings
-    from ..catalog.predict.predicting import source_for
     from ..catalog.saving.model_file import load_catalog_model
     from ..catalog.train.checkpoints import Checkpoints
-    from ..catalog.train.cluster import ClusterRunner
-    from ..catalog.train.jobs import JobRunner
-    from ..catalog.train.training import train
     from ..data.files.atomic import check_outputs
-    from ..data.files.chunks import ReadOptions
-    from .inputs import choices_from, inherited_target, labelled_source, reading, target_in
+    from .inputs import labelled_source, reading
     from .showing import remark_on, show_findings, training_json, write_page
     from .terminal import progress_bar, remark, say, show_json
 
-    choices = vars(choices_from(ignore, use, types, group, time))
-    given = {"model": model and model.value, "effort": effort and effort.value, **choices}
-    # On a cluster it is the workers that need the device.
-    here = select_device("cpu" if cluster else device.value)
     check_outputs([out, report], [file, earlier])
     classifier = load_catalog_model(earlier, "cpu") if earlier else CatalogClassifier()
-    start, known = (classifier.trained_, classifier.classes_.tolist()) if earlier else (None, [])
+    given = {"model": model and model.value, "effort": effort and effort.value}
+    given |= vars(replace(columns, time=time))
     classifier.set_params(**{name: value for name, value in given.items() if value})
-    classifier.set_params(
-        **{} if precision is None else {"precision": precision}, random_state=seed
-    )
-    settings = replace(classifier.settings(), backend=device.value)
-    how = ReadOptions(encoding, header, sheet, decimal, date_order)
-    if start:
-        source = source_for(file, how, start.survey)
-        target = target_in(source, target or inherited_target(source, start.survey.target))
-    else:
-        source, target = labelled_source(file, target or "category", how)
+    precision = classifier.precision if precision is None else precision
+    classifier.set_params(precision=precision, backend=device.value, random_state=seed)
+    spec = classifier.trained_.spec if earlier else None
+    source, labels = labelled_source(file, target, how, spec)
     checkpoints = Checkpoints(out.with_name(f"{out.name}.checkpoints"), resume, checkpoint_every)
     with reading(source, cluster, device.value) as source, progress_bar() as progress:
-        shop = here, seed, progress, checkpoints
-        runner = ClusterRunner(*shop, backend=settings.backend) if cluster else JobRunner(*shop)
-        training = train(source, target, settings, runner, start)
-        classifier.adopt(training.model, known)
-        findings = training_findings(training, classifier.labeller(), with_regions=bool(report))
+        training = classifier.fit_source(source, labels, bool(earlier), (), progress, checkpoints)
+        labeller = classifier.set_params(backend="cpu").labeller()
+        findings = training_findings(training, labeller, with_regions=bool(report))
     save(classifier, out)
     checkpoints.clear()
     remark_on(training.dataset.profile)
-    remark(training.fitted.remarks)
+    remark(training.assessment.remarks)
     write_page(findings, report, f"SmartCart, trained on {file.name}")
     if as_json:
         show_json(training_json(training, findings) | {"out": str(out)})

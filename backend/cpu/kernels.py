@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..host.jit import inlined, kernel, prefetch
+from ..host.jit import fetch_into_cache, inlined, kernel
 
 # Filled in by `specialise` for the templates below.
 formula: Any = None
@@ -19,7 +19,7 @@ def take(matrix: Any, picks: Any) -> Any:
     for i in range(len(picks)):
         row, later = picks[i], np.int64(picks[min(i + lead, len(picks) - 1)])
         for j in range(0, width, 16):
-            prefetch(flat, later * width + j)
+            fetch_into_cache(flat, later * width + j)
         for j in range(width):
             out[i, j] = matrix[row, j]
     return out

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..host.jit import prefetch
+from ..host.jit import fetch_into_cache
 
 # Filled in by `specialise`.
 formula: Any = None
@@ -45,10 +45,10 @@ def sparse_sweep(
         row, any_step = order[position], False
         # Shuffled rows come from far apart in memory, and waiting for them is most of the time.
         later = order[min(position + 2, len(order) - 1)]
-        prefetch(offsets, np.int64(order[min(position + 6, len(order) - 1)]))
+        fetch_into_cache(offsets, np.int64(order[min(position + 6, len(order) - 1)]))
         for entry in range(offsets[later], offsets[later + 1], 8):
-            prefetch(columns, entry)
-            prefetch(values, entry)
+            fetch_into_cache(columns, entry)
+            fetch_into_cache(values, entry)
         start, stop = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
         if len(classes) < 8:  # too few for a vector: keep each sum in a register
             for output in range(len(classes)):

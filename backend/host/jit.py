@@ -28,7 +28,7 @@ def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     return cast(Function, numba.njit(_nrt=False, no_cpython_wrapper=True, **options)(function))
 
 
-def _prefetch(typing: Any, array: Any, index: Any) -> Any:
+def _fetch_into_cache(typing: Any, array: Any, index: Any) -> Any:
     """Start fetching a vector's element into the cache. Any index is safe."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -42,4 +42,4 @@ def _prefetch(typing: Any, array: Any, index: Any) -> Any:
     return numba.void(array, index), generate
 
 
-prefetch = intrinsic(_prefetch)
+fetch_into_cache = intrinsic(_fetch_into_cache)

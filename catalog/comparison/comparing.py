@@ -1,31 +1,26 @@
 """The perceptron, logistic regression and the network, on the same columns and splits."""
 
-import itertools
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from ...backend import select_device
 from ...data import CatalogError
-from ...data.dataset.dataset import Dataset
-from ...data.dataset.selection import ColumnOptions
+from ...data.columns.options import ColumnOptions
 from ...data.files.source import Source, TableSource
-from ...data.rows.store import Block
+from ...data.labels.target import Target
+from ...data.progress import Progress, unwatched
 from ...data.values.names import find_column
 from ...nets import DivergenceError
 from ..findings.insights import confusions_changed, decision_regions, importances
-from ..findings.results import TITLES, Findings, ModelResult
+from ..findings.results import Findings, ModelResult
 from ..frames import labelled_table, named_table
-from ..model.ensemble import Scorer
-from ..model.scorecard import Answers, Tally
-from ..train.fitting import MOST_HELD_OUT
-from ..train.jobs import JobRunner
+from ..train.run import Run
 from ..train.settings import Settings
-from .cross_validation import Design, Trial, try_network, try_trees
-from .verdict import HEADLINES, Gain, decide, gain_on_one_split, gain_over_folds
+from .cross_validation import CrossValidation, Outcome
+from .verdict import HEADLINES, Gain, decide
 
 LINEAR = ("logistic", "logistic_binned", "perceptron")
 _FAR_BEHIND = 0.05
@@ -40,88 +35,18 @@ class Comparison(Findings):
     network_failed: bool
 
 
-def _majority(design: Design, held: list[Block]) -> Trial:
-    answers = []
-    for training, block in zip(design.trainings, held, strict=True):
-        shares = np.bincount(training.sample.labels) / len(training.sample)
-        answers.append(
-            Answers(
-                np.full(len(block), shares.argmax()), np.full(len(block), shares.max(), np.float32)
-            )
-        )
-    return Trial(answers, 0.0, 0)
-
-
-def _run_trials(
-    dataset: Dataset,
-    design: Design,
-    held: list[Block],
-    effort: str,
-    trees: bool,
-    runner: JobRunner,
-) -> dict[str, Trial]:
-    schema = dataset.survey.schema
-    names = [
-        "perceptron",
-        "logistic",
-        *["logistic_binned"] * bool(schema.number_owners()),
-        "mlp",
-    ]
-    if trees and len(schema.of_kind("text")) == len(schema.used):
+def _outcomes(folds: CrossValidation, trees: bool) -> dict[str, Outcome]:
+    """The network is left out if it diverges."""
+    schema = folds.run.spec.schema
+    if trees and len(schema.texts) == len(schema.used):
         raise CatalogError(
             "--trees needs a column of numbers or categories, and there is only text."
         )
-    trials = {"majority": _majority(design, held)}
-
-    def counter(name: str, steps: int) -> Callable[[], None]:
-        done = itertools.count(1)
-        runner.progress(TITLES[name], 0)
-        return lambda: runner.progress(TITLES[name], next(done) / steps)
-
-    for name in names:
-        try:
-            trials[name] = try_network(
-                name,
-                effort,
-                dataset,
-                design,
-                held,
-                runner.quietly(),
-                counter(name, len(held) + 1),
-            )
-        except DivergenceError:
-            if name != "mlp":
-                raise
-    if trees:
-        trials["trees"] = try_trees(
-            dataset.survey, design, held, runner.seed_for("trees"), counter("trees", len(held))
-        )
-    return trials
-
-
-def _result(
-    name: str, trial: Trial, dataset: Dataset, design: Design, held: list[Block]
-) -> ModelResult:
-    tally = Tally(dataset.survey.classes.names)
-    for block, answers in zip(held, trial.answers, strict=True):
-        describe = dataset.survey.describer(block.records, block.places)
-        tally.add(block.labels, answers, describe, block.keys)
-    card = tally.scorecard(design.repeats)
-    if name == "majority" and card.roc_auc is not None:
-        card = replace(card, roc_auc=0.5)  # in each fold it gives every row the same odds
-    return ModelResult(name, card, trial.seconds, trial.size_bytes, trial.losses)
-
-
-def _gain(better: Trial, worse: Trial, design: Design, held: list[Block]) -> Gain:
-    differences = [
-        (ours.classes == block.labels).astype(np.int64) - (theirs.classes == block.labels)
-        for ours, theirs, block in zip(better.answers, worse.answers, held, strict=True)
-    ]
-    if len(held) == 1:
-        return gain_on_one_split(differences[0], held[0].keys)
-    return gain_over_folds(
-        differences, sum(map(len, held)) / sum(part.rows for part in design.trainings)
-    )
+    linear = ["perceptron", "logistic", *["logistic_binned"] * bool(schema.owners("numbers"))]
+    outcomes = {"majority": folds.majority()} | {model: folds.network(model) for model in linear}
+    with suppress(DivergenceError):
+        outcomes["mlp"] = folds.network("mlp")
+    return outcomes | {"trees": folds.trees()} if trees else outcomes
 
 
 def _failure(models: dict[str, ModelResult], best: str, gain: Gain | None) -> str | None:
@@ -139,21 +64,25 @@ def _failure(models: dict[str, ModelResult], best: str, gain: Gain | None) -> st
 
 
 def compare_source(
-    source: Source, target: str, settings: Settings, margin: float, trees: bool, runner: JobRunner
+    source: Source,
+    target: Target,
+    settings: Settings,
+    margin: float,
+    trees: bool,
+    progress: Progress = unwatched,
 ) -> Comparison:
     """``margin`` is in points of accuracy."""
     if not 0 <= margin <= 100:
         raise CatalogError(f"The margin is in points of accuracy, from 0 to 100, not {margin:g}.")
-    dataset = Dataset.read(source, target, settings.choices, runner.progress)
-    design, schema = Design.of(dataset, runner), dataset.survey.schema
-    held = [dataset.survey.as_new(test.collect(2 * MOST_HELD_OUT)) for test in design.tests]
-    trials = _run_trials(dataset, design, held, settings.effort, trees, runner)
-    models = {name: _result(name, trial, dataset, design, held) for name, trial in trials.items()}
+    run = Run.start(source, target, settings, progress)
+    dataset, schema, folds = run.dataset, run.spec.schema, CrossValidation(run)
+    outcomes = _outcomes(folds, trees)
+    models = {name: folds.result(name, outcome) for name, outcome in outcomes.items()}
     best = max((name for name in LINEAR if name in models), key=lambda name: models[name].accuracy)
-    gain = _gain(trials["mlp"], trials[best], design, held) if "mlp" in trials else None
+    gain = folds.gain(outcomes["mlp"], outcomes[best]) if "mlp" in outcomes else None
     shared: dict[str, Any] = {
         "models": models,
-        "method": f"Scored by {design.description}. {dataset.survey.split_rule}",
+        "method": f"Scored by {folds.split}. {dataset.spec.split_rule}",
         "profile": dataset.profile,
         "best_linear": best,
         "gain": gain,
@@ -168,8 +97,8 @@ def compare_source(
         gain, margin / 100, dataset.profile.labelled_rows, _RIVALS[best]
     )
     explanation = [reason]
-    if "logistic_binned" in trials:
-        from_bins = _gain(trials["logistic_binned"], trials["logistic"], design, held)
+    if "logistic_binned" in outcomes:
+        from_bins = folds.gain(outcomes["logistic_binned"], outcomes["logistic"])
         explanation += _on_bins(from_bins, models, verdict)
     if models[best].accuracy <= models["majority"].accuracy + 0.005 and not gain.is_significant:
         explanation.append(
@@ -177,9 +106,9 @@ def compare_source(
             "little about the label."
         )
     scorers = {
-        name: Scorer(first, runner.device)
+        name: run.scorer(first)
         for name in dict.fromkeys(("logistic", best, "mlp"))
-        if (first := trials[name].first)
+        if (first := outcomes[name].first)
     }
     return Comparison(
         headline=HEADLINES[verdict],
@@ -189,8 +118,8 @@ def compare_source(
         rows_needed=rows_needed,
         network_failed=False,
         confusions=confusions_changed(models[best].scorecard, models["mlp"].scorecard),
-        importances=importances(scorers["mlp"], scorers[best], schema, held[0]),
-        regions=decision_regions(scorers, schema, held[0]),
+        importances=importances(scorers["mlp"], scorers[best], schema, folds.held[0]),
+        regions=decision_regions(scorers, schema, folds.held[0]),
         **shared,
     )
 
@@ -229,6 +158,8 @@ def compare(
     types: Mapping[str, str] | None = None,
     group: str | None = None,
     time: str | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
     backend: str = "cpu",
     random_state: int = 0,
 ) -> Comparison:
@@ -238,18 +169,11 @@ def compare(
     gain, in points of accuracy, below which a network is not worth having. ``trees`` adds
     gradient boosting. The other arguments are those of `CatalogClassifier`.
     """
-    table: pd.DataFrame = named_table(X)
+    table = named_table(X)
     if y is None or isinstance(y, str):
-        target = find_column(list(table.columns), y or target, "target=")
+        found = Target(find_column(list(table.columns), y or target, "target="))
     else:
-        table, target = labelled_table(table, y)
-    settings = Settings(
-        "mlp",
-        effort,
-        None,
-        ColumnOptions.of(ignore, use, types, group, time),
-        backend,
-        random_state,
-    )
-    runner = JobRunner(select_device(backend), random_state)
-    return compare_source(TableSource(table), target, settings, margin, trees, runner)
+        table, found = labelled_table(table, y)
+    columns = ColumnOptions.of(ignore, use, types, group, time)
+    settings = Settings(effort, columns, backend, random_state)
+    return compare_source(TableSource(table, decimal, date_order), found, settings, margin, trees)

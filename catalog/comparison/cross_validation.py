@@ -1,130 +1,112 @@
-"""Training a kind of model on each fold of a catalog, and predicting the rows left out."""
+"""Training a kind of model for each test of a split, and predicting the rows left out."""
 
+import itertools
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from ...backend.threads import in_parallel
-from ...data import CatalogError
-from ...data.dataset.dataset import Dataset
-from ...data.dataset.spec import DatasetSpec
-from ...data.rows.store import Block
-from ...data.rows.subsets import Subset
-from ..model.ensemble import Ensemble, Scorer
-from ..model.recipes import search_space
+from ..findings.results import TITLES, ModelResult
+from ..model.ensemble import Ensemble
 from ..model.scorecard import Answers
-from ..train.fitting import FOLDS, MOST_HELD_OUT, calibration_on, train_on
-from ..train.jobs import JobRunner
-from ..train.tuning import TUNING_SHARE, needs_tuning, tune, untuned
+from ..train.holdout import MOST_HELD_OUT, split_to_compare
+from ..train.run import Run
+from ..train.scoring import calibrate_on, scorecard_of
+from ..train.tuning import choose_recipes
 from .trees import Trees
-
-_ENOUGH_FOR_ONE_SPLIT = 10_000
-
-
-@dataclass(frozen=True)
-class Design:
-    """Which rows tune and calibrate the models, and which test them. No row does both."""
-
-    tuning: Subset
-    tests: list[Subset]
-    trainings: list[Subset]
-    repeats: int
-    description: str
-
-    @classmethod
-    def of(cls, dataset: Dataset, runner: JobRunner) -> "Design":
-        whole, survey = dataset.whole, dataset.survey
-        tuning_seed, repeats = runner.seed_for("tuning"), 1
-        has_many_products = whole.products >= 1000 or whole.store.blocks > 1
-        if survey.time or (whole.rows >= _ENOUGH_FOR_ONE_SPLIT and has_many_products):
-            seed = None if survey.time else runner.seed_for("held out")
-            test, rest = whole.split(min(0.25, MOST_HELD_OUT / whole.rows), seed)
-            tuning, tests = (
-                rest.split(min(TUNING_SHARE, MOST_HELD_OUT / rest.rows), tuning_seed)[0],
-                [test],
-            )
-            trainings, description = [rest], "one held-out set"
-        else:
-            tuning, rest = whole.split(TUNING_SHARE, tuning_seed)
-            repeats = 4 if whole.rows <= 2000 and not dataset.has_text else 2
-            tests = [
-                fold
-                for repeat in range(repeats)
-                for fold in rest.folds(FOLDS, runner.seed_for(f"repeat {repeat}"))
-            ]
-            trainings = [whole.without(test) for test in tests]
-            description = f"{FOLDS}-fold cross-validation, repeated {repeats} times"
-        if not (tuning.rows and all(part.rows for part in tests) and len(tests) >= repeats * 2 - 1):
-            raise CatalogError(
-                "There are too few different products to compare models on. Add more rows."
-            )
-        return cls(tuning, tests, trainings, repeats, description)
+from .verdict import Gain, gain_on_one_split, gain_over_folds
 
 
 @dataclass(frozen=True)
-class Trial:
+class Outcome:
+    """Of one kind of model."""
+
     answers: list[Answers]  # for each test
     seconds: float  # of one fit, with its tuning
     size_bytes: int
     losses: list[float] = field(default_factory=list)
     first: Ensemble | None = None  # the model for the first test
 
+    @classmethod
+    def join(cls, folds: list["Outcome"], tuning_seconds: float = 0.0) -> "Outcome":
+        seconds = tuning_seconds + sum(fold.seconds for fold in folds) / len(folds)
+        return replace(folds[0], answers=[fold.answers[0] for fold in folds], seconds=seconds)
 
-def try_network(
-    model: str,
-    effort: str,
-    dataset: Dataset,
-    design: Design,
-    held: list[Block],
-    runner: JobRunner,
-    advance: Callable[[], None],
-) -> Trial:
-    survey = dataset.survey
-    space = search_space(model, effort, survey.schema)
-    started, training = time.perf_counter(), design.trainings[0].without(design.tuning)
-    if needs_tuning(space, training):
-        choice, tried = tune(f"{model}-try", space, training, design.tuning, survey, runner)
-    else:
-        choice = untuned(space)
-        (tried,) = train_on({f"{model}-try": training}, choice, survey, runner)
-    calibration = calibration_on(
-        [survey.as_new(design.tuning.collect(MOST_HELD_OUT))], [tried.ensemble], runner
-    )
-    tuning_seconds = time.perf_counter() - started
-    advance()
 
-    def one_fold(index: int) -> Trial:
-        started = time.perf_counter()
-        (trained,) = train_on({f"{model}-{index}": design.trainings[index]}, choice, survey, runner)
-        ensemble, seconds = trained.ensemble.calibrated(*calibration), time.perf_counter() - started
-        answers = Scorer(ensemble, runner.device).confident(held[index].records)
-        advance()
-        return Trial(
-            [answers], seconds, ensemble.size_bytes, trained.losses, None if index else ensemble
+class CrossValidation:
+    def __init__(self, run: Run) -> None:
+        self.run, self.split = run, split_to_compare(run)
+        self.held = [run.held_out(test, 2 * MOST_HELD_OUT) for test in self.split.tests]
+
+    def _counter(self, model: str, steps: int) -> Callable[[], None]:
+        done, progress = itertools.count(1), self.run.runner.progress
+        progress(TITLES[model], 0)
+        return lambda: progress(TITLES[model], next(done) / steps)
+
+    def majority(self) -> Outcome:
+        answers = []
+        for training, block in zip(self.split.trainings, self.held, strict=True):
+            shares = np.bincount(training.sample.labels) / len(training.sample)
+            confidence = np.full(len(block), shares.max(), np.float32)
+            answers.append(Answers(np.full(len(block), shares.argmax()), confidence))
+        return Outcome(answers, 0.0, 0)
+
+    def network(self, model: str) -> Outcome:
+        """It is tuned and calibrated once, for all the tests."""
+        run, split, advance = (
+            self.run.quietly(),
+            self.split,
+            self._counter(model, len(self.held) + 1),
         )
-
-    return _together(in_parallel(one_fold, range(len(held)), runner.device.threads), tuning_seconds)
-
-
-def try_trees(
-    survey: DatasetSpec, design: Design, held: list[Block], seed: int, advance: Callable[[], None]
-) -> Trial:
-    folds = []
-    for training, block in zip(design.trainings, held, strict=True):
-        started = time.perf_counter()
-        trees = Trees(survey.as_new(training.collect(500_000)), seed)
-        seconds = time.perf_counter() - started
-        folds.append(Trial([trees.answers(block.records)], seconds, trees.size_bytes))
+        started, rows = time.perf_counter(), split.trainings[0].without(split.validation)
+        choice = choose_recipes(run, model, rows, split.validation, f"{model}-try")
+        tried = choice.tried or choice.fit({f"{model}-try": rows})[0]
+        calibration = calibrate_on(run, tried.ensemble, split.validation)
+        tuning_seconds = time.perf_counter() - started
         advance()
-    return _together(folds, 0.0)
 
+        def one_fold(index: int) -> Outcome:
+            started = time.perf_counter()
+            (trained,) = choice.fit({f"{model}-{index}": split.trainings[index]})
+            ensemble, seconds = (
+                trained.ensemble.calibrated(calibration),
+                time.perf_counter() - started,
+            )
+            answers = run.scorer(ensemble).answers(self.held[index].records)
+            advance()
+            return Outcome(
+                [answers], seconds, ensemble.size_bytes, trained.losses, None if index else ensemble
+            )
 
-def _together(folds: list[Trial], tuning_seconds: float) -> Trial:
-    seconds = tuning_seconds + sum(fold.seconds for fold in folds) / len(folds)
-    return Trial(
-        [fold.answers[0] for fold in folds],
-        seconds,
-        folds[0].size_bytes,
-        folds[0].losses,
-        folds[0].first,
-    )
+        folds = in_parallel(one_fold, range(len(self.held)), run.runner.device.threads)
+        return Outcome.join(folds, tuning_seconds)
+
+    def trees(self) -> Outcome:
+        folds, advance = [], self._counter("trees", len(self.held))
+        for training, block in zip(self.split.trainings, self.held, strict=True):
+            started = time.perf_counter()
+            trees = Trees(
+                self.run.spec.as_new(training.collect(500_000)), self.run.runner.seed_for("trees")
+            )
+            seconds = time.perf_counter() - started
+            folds.append(Outcome([trees.answers(block.records)], seconds, trees.size_bytes))
+            advance()
+        return Outcome.join(folds)
+
+    def result(self, model: str, outcome: Outcome) -> ModelResult:
+        card = scorecard_of(self.run.spec, self.held, outcome.answers, self.split.repeats)
+        if model == "majority" and card.roc_auc is not None:
+            card = replace(card, roc_auc=0.5)  # in each fold it gives every row the same odds
+        return ModelResult(model, card, outcome.seconds, outcome.size_bytes, outcome.losses)
+
+    def gain(self, better: Outcome, worse: Outcome) -> Gain:
+        differences = [
+            (ours.predicted == block.labels).astype(np.int64) - (theirs.predicted == block.labels)
+            for ours, theirs, block in zip(better.answers, worse.answers, self.held, strict=True)
+        ]
+        if len(self.held) == 1:
+            return gain_on_one_split(differences[0], self.held[0].keys)
+        trained_on = sum(training.rows for training in self.split.trainings)
+        return gain_over_folds(differences, sum(map(len, self.held)) / trained_on)

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ...data.rows.block import Block
 from ...data.rows.records import Records
-from ...data.rows.store import Block
 from ..model.scorecard import Answers
 
 _MOST_VALUES = 250  # scikit-learn's limit for one category column is 255
@@ -42,10 +42,10 @@ class Trees:
         return np.column_stack([*records.numbers, *(np.where(n < 0, np.nan, n) for n in numbered)])
 
     def answers(self, records: Records) -> Answers:
-        classes, confidence = Answers.of(
+        predicted, confidence = Answers.of(
             self._model.predict_proba(self._columns(records)[:, self._varies])
         )
-        return Answers(self._model.classes_[classes], confidence.astype(np.float32))
+        return Answers(self._model.classes_[predicted], confidence.astype(np.float32))
 
     @property
     def size_bytes(self) -> int:

@@ -38,7 +38,7 @@ class Gain:
         return self.size > 0 and self.p_value < _LEVEL
 
     def rows_to_settle(self, rows: int, margin: float) -> int:
-        """If the gain is what it seems: the error falls with the root of the rows."""
+        """It assumes that the gain stays as measured. The error falls with the root of the rows."""
         enough = max(self.size, margin - self.size) / self._errors_wide
         needed = rows * max((self.error / max(enough, 1e-4)) ** 2, 1.2)
         return int(float(f"{needed:.2g}"))
@@ -87,13 +87,17 @@ def decide(gain: Gain, margin: float, rows: int, rival: str) -> tuple[str, str, 
         f"the best linear model, {rival} (95% interval: {100 * low:+.1f} to {100 * high:+.1f})."
     )
     if high < margin:
-        return "not_needed", f"{found} Its gain is below the margin of {_points(margin)}.", None
+        return (
+            "not_needed",
+            f"{found} Any gain is under {_points(margin)}, which is too little to be worth it.",
+            None,
+        )
     if gain.is_significant:
         return "needed", f"{found} That is more than chance would give.", None
     needed = gain.rows_to_settle(rows, margin)
     reason = (
-        f"{found} That shows neither a gain, nor that any gain is below {_points(margin)}. "
-        f"Roughly {needed:,} labelled rows would settle it."
+        f"{found} That is too close to call. Keep the linear model for now; about {needed:,} "
+        "labelled rows in all would settle it."
     )
     return "inconclusive", reason, needed
 

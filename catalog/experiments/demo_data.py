@@ -12,34 +12,37 @@ from sklearn.datasets import load_digits
 
 from ...data import CatalogError, read_catalog
 from ...data.files.file_source import naming
-from ...data.labels.target import Classes, check_target, count_labels
+from ...data.labels.target import Target
 from ...data.values.names import name_key
 
 Data = tuple[NDArray[np.float64], NDArray[Any]]
 _SIDE = 32
 
 
-def labelled_table(path: Path) -> tuple[pd.DataFrame, str]:
+def labelled_table(path: Path) -> tuple[pd.DataFrame, Target]:
     """The label is the column called "category" or "label", or else the last one."""
     table = read_catalog(path)
     named = [name for name in table.columns if name_key(name) in ("category", "label")]
-    return table, (named or list(table.columns))[-1]
+    return table, Target((named or list(table.columns))[-1])
 
 
-def numbers_and_labels(table: pd.DataFrame, target: str) -> Data:
-    """The columns of numbers, with each gap filled by its column's median."""
-    counts = count_labels(table[target])
-    check_target(counts, target)
-    classes = Classes.of(counts)
-    labels = classes.encode(table[target])
+def numbers_and_labels(table: pd.DataFrame, target: Target) -> Data:
+    """The columns of numbers, with each missing one filled by its column's median."""
+    counts = target.count(table)
+    target = target.extended(counts)
+    target.check_learnable(counts)
+    labels = target.labels(table)
     numbers = (
-        table[labels >= 0].drop(columns=target).select_dtypes("number").dropna(axis=1, how="all")
+        table[labels >= 0]
+        .drop(columns=target.column)
+        .select_dtypes("number")
+        .dropna(axis=1, how="all")
     )
     if numbers.empty or len(numbers) < 10:
         raise CatalogError(
             "This experiment needs columns of numbers, and at least 10 labelled rows."
         )
-    return numbers.fillna(numbers.median()).to_numpy(np.float64), np.array(classes.names)[
+    return numbers.fillna(numbers.median()).to_numpy(np.float64), np.array(target.classes)[
         labels[labels >= 0]
     ]
 

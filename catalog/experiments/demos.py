@@ -16,17 +16,18 @@ from sklearn.preprocessing import StandardScaler
 
 from ...backend import select_device
 from ...data import CatalogError, make_catalog
+from ...data.columns.options import ColumnOptions
 from ...data.dataset.profile import Profile, inspect_source
-from ...data.dataset.selection import ColumnOptions
 from ...data.files.file_source import naming
 from ...data.files.source import TableSource
+from ...data.labels.target import Target
 from ...nets import CollapseWarning, LogisticRegression, MLPClassifier, Perceptron
 from ...nets.estimators.descent import Epoch
 from ..findings.results import Findings, ModelResult
 from ..model.scorecard import Answers, Tally
 from . import demo_data
 
-Split = list[NDArray[Any]]  # training inputs, test inputs, training labels, test labels
+TrainTest = list[NDArray[Any]]  # training inputs, test inputs, training labels, test labels
 Options = dict[str, Any]
 
 # Gradient descent with nothing added, run to the end.
@@ -41,7 +42,7 @@ class Demo(Findings):
 
 
 @dataclass
-class Bench:
+class Experiment:
     """Fits each model of an experiment, and keeps the results."""
 
     backend: str
@@ -51,7 +52,7 @@ class Bench:
     train_accuracies: dict[str, float] = field(default_factory=dict)
     collapsed: list[str] = field(default_factory=list)
 
-    def run(self, name: str, model: Any, split: Split, every: int = 0) -> float:
+    def run(self, name: str, model: Any, split: TrainTest, every: int = 0) -> float:
         """Report the loss after ``every`` so many epochs, and return the test accuracy."""
         X, X_test, y, y_test = split
         model.set_params(
@@ -114,10 +115,10 @@ class Bench:
 
 def _split(
     X: Any, y: Any, test: float = 0.2, stratified: bool = False, standardised: bool = False
-) -> Split:
+) -> TrainTest:
     sizes = np.unique(y, return_counts=True)[1]
     can_stratify = sizes.min() > 1 and len(sizes) <= test * len(y)
-    split: Split = train_test_split(
+    split: TrainTest = train_test_split(
         X, y, test_size=test, random_state=42, stratify=y if stratified and can_stratify else None
     )
     if standardised:
@@ -126,22 +127,24 @@ def _split(
     return split
 
 
-def lab(bench: Bench, path: Path | None) -> Demo:
+def lab(experiment: Experiment, path: Path | None) -> Demo:
     """A perceptron, logistic regression and a 5-16-3 network on a small catalog."""
-    table, target = demo_data.labelled_table(path) if path else (make_catalog(1200), "category")
+    table, target = (
+        demo_data.labelled_table(path) if path else (make_catalog(1200), Target("category"))
+    )
     split = _split(*demo_data.numbers_and_labels(table, target), stratified=True, standardised=True)
-    bench.run("perceptron", Perceptron(eta0=0.01, max_iter=100, shuffle=False), split)
-    linear = bench.run("logistic", LogisticRegression(max_iter=1000), split)
+    experiment.run("perceptron", Perceptron(eta0=0.01, max_iter=100, shuffle=False), split)
+    linear = experiment.run("logistic", LogisticRegression(max_iter=1000), split)
     settings: Options = {
         "init": "he_normal",
         "learning_rate_init": 0.1,
         "batch_size": 32,
         "max_iter": 500,
     }
-    network = bench.run(
+    network = experiment.run(
         "mlp", MLPClassifier((16,), **PLAIN, **settings, random_state=42), split, 50
     )
-    low, high = bench.results["mlp"].scorecard.interval
+    low, high = experiment.results["mlp"].scorecard.interval
     lessons = [
         "The perceptron draws straight boundaries and never settles where classes overlap. "
         "Logistic regression draws the likeliest straight ones. The network's hidden layer can "
@@ -150,12 +153,12 @@ def lab(bench: Bench, path: Path | None) -> Demo:
         f"{high:.1%}. For a verdict that does not hang on one split, run smartcart compare.",
     ]
     headline = f"The network scores {network:.1%}, and logistic regression {linear:.1%}."
-    return bench.conclude(
+    return experiment.conclude(
         "mlp", headline, lessons, inspect_source(TableSource(table), target, ColumnOptions())
     )
 
 
-def neuron(bench: Bench, path: Path | None) -> Demo:
+def neuron(experiment: Experiment, path: Path | None) -> Demo:
     """One sigmoid neuron tells two kinds of image apart."""
     split = _split(*demo_data.images(path))
     settings: Options = {
@@ -165,26 +168,26 @@ def neuron(bench: Bench, path: Path | None) -> Demo:
         "max_iter": 2000,
     }
     model = MLPClassifier((), **PLAIN, **settings, learning_rate_init=0.001)
-    accuracy = bench.run("neuron", model, split, 100)
+    accuracy = experiment.run("neuron", model, split, 100)
     lessons = [
         "With zero weights it says one half for every image, so the cost starts at ln 2 = "
         "0.693147.",
         "One neuron is logistic regression. It weighs each pixel alone, so it learns colours and "
         "rough positions, but no shapes.",
     ]
-    return bench.conclude(
+    return experiment.conclude(
         "neuron", f"One neuron scores {accuracy:.2%}.", lessons, costs=model.loss_curve_[::100]
     )
 
 
-def digits(bench: Bench, path: Path | None) -> Demo:
+def digits(experiment: Experiment, path: Path | None) -> Demo:
     """Handwritten digits, with and without the activation."""
     X, y = demo_data.from_file(path) if path else load_digits(return_X_y=True)
     split = _split(X, y, test=0.25, stratified=True, standardised=True)
     model = MLPClassifier((64,), max_iter=500, random_state=42)
-    network = bench.run("mlp", model, split, 20)
-    linear = bench.run("logistic", LogisticRegression(max_iter=1000), split)
-    flat = bench.run(
+    network = experiment.run("mlp", model, split, 20)
+    linear = experiment.run("logistic", LogisticRegression(max_iter=1000), split)
+    flat = experiment.run(
         "no activation", MLPClassifier((64,), "identity", max_iter=500, random_state=42), split
     )
     parameters = sum(array.size for array in model.coefs_ + model.intercepts_)
@@ -193,7 +196,7 @@ def digits(bench: Bench, path: Path | None) -> Demo:
         f"Without its activation the same network scores {flat:.1%}, beside {linear:.1%} for "
         "logistic regression: two linear layers multiply out to one, so it is only a linear model.",
     ]
-    return bench.conclude(
+    return experiment.conclude(
         "mlp",
         f"The network scores {network:.1%}.",
         lessons,
@@ -202,7 +205,7 @@ def digits(bench: Bench, path: Path | None) -> Demo:
     )
 
 
-def sigmoid(bench: Bench, path: Path | None) -> Demo:
+def sigmoid(experiment: Experiment, path: Path | None) -> Demo:
     """An all-sigmoid network on squared error, then a modern one."""
     generated = {"n_features": 10, "n_informative": 8, "n_redundant": 2, "random_state": 42}
     split = _split(*(demo_data.from_file(path) if path else make_classification(1000, **generated)))
@@ -221,22 +224,22 @@ def sigmoid(bench: Bench, path: Path | None) -> Demo:
         n_iter_no_change=np.inf,
         random_state=42,
     )
-    old = bench.run("sigmoid", classic, split, 500)
-    linear = bench.run("logistic", LogisticRegression(max_iter=1000), split)
-    new = bench.run("relu", modern, split, 40)
+    old = experiment.run("sigmoid", classic, split, 500)
+    linear = experiment.run("logistic", LogisticRegression(max_iter=1000), split)
+    new = experiment.run("relu", modern, split, 40)
     lessons = [
         "A sigmoid is nearly straight around zero, and squared error through it gives small "
         "gradients. So tiny weights stay small, and the network acts like a linear model.",
         f"With ReLU, Adam, batch normalisation and dropout, the same 16 units score {new:.1%}.",
     ]
-    return bench.conclude(
+    return experiment.conclude(
         "sigmoid",
         f"The sigmoid network scores {old:.1%}, and logistic regression {linear:.1%}.",
         lessons,
     )
 
 
-def tiny(bench: Bench, path: Path | None) -> Demo:
+def tiny(experiment: Experiment, path: Path | None) -> Demo:
     """Two ReLU units without biases, trained one row at a time."""
     if path:
         pixels, digit = demo_data.from_file(path)
@@ -256,12 +259,12 @@ def tiny(bench: Bench, path: Path | None) -> Demo:
     }
     settings |= {"batch_size": 1, "shuffle": False, "max_iter": 25, "random_state": 123}
     model = MLPClassifier((2,), **settings, init=lambda random, *shape: random.random_sample(shape))
-    accuracy, lessons = bench.run("tiny", model, split, 5), []
+    accuracy, lessons = experiment.run("tiny", model, split, 5), []
     if len(set(split[3])) == 1:
         lessons.append("The test rows are all of one class, so their score proves little.")
-    if bench.collapsed:
+    if experiment.collapsed:
         model.set_params(init=lambda random, *shape: random.random_sample(shape) / shape[0])
-        revived = bench.run("small start", model, split, 5)
+        revived = experiment.run("small start", model, split, 5)
         lessons += [
             "The network collapsed: it gives every row the same answer, so its score is only that "
             "class's share. Large positive weights over many inputs made a huge first error. The "
@@ -270,7 +273,7 @@ def tiny(bench: Bench, path: Path | None) -> Demo:
         ]
     else:
         lessons.append("Two units are enough where a line through the origin parts the classes.")
-    return bench.conclude("tiny", f"The tiny network scores {accuracy:.1%}.", lessons)
+    return experiment.conclude("tiny", f"The tiny network scores {accuracy:.1%}.", lessons)
 
 
 DEMOS = {demo.__name__: demo for demo in (lab, neuron, digits, sigmoid, tiny)}
@@ -283,4 +286,4 @@ def run_demo(
         raise CatalogError(f'There is no demo "{name}". Choose from {", ".join(DEMOS)}.')
     select_device(backend)
     with naming(path or name):
-        return DEMOS[name](Bench(backend, seed, say), path)
+        return DEMOS[name](Experiment(backend, seed, say), path)

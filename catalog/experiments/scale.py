@@ -5,43 +5,30 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 
 from ...backend import select_device
 from ...data import SyntheticCatalog
 from ...data.files.file_source import FileSource
 from ...data.generating import write_synthetic
+from ...data.labels.target import Target
 from ...data.progress import Progress, unwatched
+from ..findings.results import Measurement
 from ..predict.labeller import Labeller
 from ..predict.predicting import predict_file
-from ..train.jobs import JobRunner
-from ..train.settings import Settings
+from ..train.settings import TrainingSettings
 from ..train.training import train
 
 
-@dataclass(frozen=True)
-class Measurement:
-    rows: int
-    generate_seconds: float
-    train_seconds: float
-    predict_seconds: float
-    peak_megabytes: float  # of the process, on the host
-    accuracy: float
-
-
-def _measure(catalog: SyntheticCatalog, rows: int, settings: Settings, folder: Path) -> Measurement:
+def _measure(
+    catalog: SyntheticCatalog, rows: int, settings: TrainingSettings, folder: Path
+) -> Measurement:
     import resource
 
     path, clock = folder / "catalog.parquet", [time.perf_counter()]
     write_synthetic(catalog, path, rows, settings.seed)
     clock.append(time.perf_counter())
-    model = train(
-        FileSource(path),
-        "category",
-        settings,
-        JobRunner(select_device(settings.backend), settings.seed),
-    ).model
+    model = train(FileSource(path), Target("category"), settings).model
     clock.append(time.perf_counter())
     predict_file(Labeller(model, settings.backend), FileSource(path), folder / "labelled.parquet")
     clock.append(time.perf_counter())
@@ -54,14 +41,17 @@ def _measure(catalog: SyntheticCatalog, rows: int, settings: Settings, folder: P
 
 
 def _warm_and_measure(
-    catalog: SyntheticCatalog, rows: int, settings: Settings, folder: Path
+    catalog: SyntheticCatalog, rows: int, settings: TrainingSettings, folder: Path
 ) -> Measurement:
     _measure(SyntheticCatalog(text=catalog.text), 300, settings, folder)  # loads the compiled loops
     return _measure(catalog, rows, settings, folder)
 
 
 def measure_scaling(
-    catalog: SyntheticCatalog, sizes: list[int], settings: Settings, progress: Progress = unwatched
+    catalog: SyntheticCatalog,
+    sizes: list[int],
+    settings: TrainingSettings,
+    progress: Progress = unwatched,
 ) -> list[Measurement]:
     select_device(settings.backend)
     measurements: list[Measurement] = []

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from ...data.columns.schema import Schema
 from ...data.dataset.profile import Scatter, two_numbers
+from ...data.rows.block import Block
 from ...data.rows.records import Records
-from ...data.rows.store import Block
+from ...data.subsampling import subsample
 from ..model.ensemble import Scorer
 from ..model.scorecard import Scorecard
 
@@ -70,16 +71,11 @@ def confusions_changed(linear: Scorecard, network: Scorecard) -> list[Confusion]
     return [pair for pair in pairs if pair.is_beyond_chance]
 
 
-def _shuffled(records: Records, schema: Schema, name: str, order: NDArray[Any]) -> Records:
+def _shuffled(records: Records, schema: Schema, place: int, order: NDArray[Any]) -> Records:
     kept, moved = records.take(np.arange(len(records))), records.take(order)
-    for columns, part in (
-        (schema.number_owners(), "numbers"),
-        (schema.code_owners(), "codes"),
-        (schema.of_kind("text"), "texts"),
-    ):
-        for index, column in enumerate(columns):
-            if column.name == name:
-                getattr(kept, part)[index] = getattr(moved, part)[index]
+    for part, places in schema.places.items():
+        for index in np.flatnonzero(places == place):
+            getattr(kept, part)[index] = getattr(moved, part)[index]
     return kept
 
 
@@ -92,16 +88,16 @@ def importances(network: Scorer, linear: Scorer, schema: Schema, held: Block) ->
 
     def accuracies(records: Records) -> NDArray[Any]:
         return np.array(
-            [(scorer.answers(records) == held.labels).mean() for scorer in (network, linear)]
+            [(scorer.predict(records) == held.labels).mean() for scorer in (network, linear)]
         )
 
     intact = accuracies(held.records)
     found = [
         Importance(
             column.name,
-            *(intact - accuracies(_shuffled(held.records, schema, column.name, order))).tolist(),
+            *(intact - accuracies(_shuffled(held.records, schema, place, order))).tolist(),
         )
-        for column in schema.used
+        for place, column in enumerate(schema.used)
     ]
     return sorted(found, key=lambda importance: -importance.network)
 
@@ -116,7 +112,7 @@ def _slice_of_numbers(
 ) -> Regions:
     records, names = (
         held.records,
-        [schema.number_owners()[index].name for index in chosen],
+        [schema.owners("numbers")[index].name for index in chosen],
     )
     xs, ys = (_axis(records.numbers[index]) for index in chosen)
     grid = records.take(np.zeros(_GRID**2, np.int64))
@@ -124,7 +120,7 @@ def _slice_of_numbers(
     grid.numbers[chosen] = [axis.ravel() for axis in np.meshgrid(xs, ys)]
     for codes, seen in zip(grid.codes, records.codes, strict=True):
         codes[:] = Counter(seen.tolist()).most_common(1)[0][0]
-    answers = {name: scorer.answers(grid).reshape(_GRID, _GRID) for name, scorer in scorers.items()}
+    answers = {name: scorer.predict(grid).reshape(_GRID, _GRID) for name, scorer in scorers.items()}
     caption = (
         "The background is the class that each model gives a product whose other columns are "
         "typical. Dots are products, in the colour of their label."
@@ -147,7 +143,7 @@ def _map_of_products(scorers: dict[str, Scorer], held: Block) -> Regions:
     ]
     xs, ys = map(_axis, points)
     nearest = KDTree(points.T).query(np.stack(np.meshgrid(xs, ys), axis=-1))[1]
-    answers = {name: scorer.answers(held.records)[nearest] for name, scorer in scorers.items()}
+    answers = {name: scorer.predict(held.records)[nearest] for name, scorer in scorers.items()}
     caption = (
         "Products, placed so that similar ones are close, in the colour of their label. "
         "The background is the class that each model gives the nearest product."
@@ -156,7 +152,7 @@ def _map_of_products(scorers: dict[str, Scorer], held: Block) -> Regions:
 
 
 def decision_regions(scorers: dict[str, Scorer], schema: Schema, held: Block) -> Regions:
-    held, chosen = held.take(np.arange(0, len(held), len(held) // 1000 + 1)), two_numbers(schema)
+    held, chosen = held.take(subsample(np.arange(len(held)), 1000)), two_numbers(schema)
     if chosen and not held.records.texts:
         return _slice_of_numbers(scorers, schema, held, chosen)
     return _map_of_products(scorers, held)

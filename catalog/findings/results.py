@@ -48,3 +48,13 @@ class Findings:
     regions: Regions | None = None
     confusions: list[Confusion] = field(default_factory=list)
     importances: list[Importance] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Measurement:
+    rows: int
+    generate_seconds: float
+    train_seconds: float
+    predict_seconds: float
+    peak_megabytes: float  # of the process, on the host
+    accuracy: float

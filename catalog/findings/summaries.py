@@ -5,12 +5,11 @@ from itertools import compress
 from ...data.columns.schema import Schema
 from ...data.dataset.profile import Profile
 from ...data.values.names import quoted
-from ..model.calibration import ReviewRule
+from ..model.review_rule import IMPORTANT, ReviewRule
 from ..model.scorecard import Scorecard
 from ..model.trained import TrainedModel
 from ..predict.evaluating import Evaluation
 from ..predict.labeller import Labeller
-from ..review.reviewer import IMPORTANT
 from ..train.training import Training
 from .insights import decision_regions
 from .results import Findings, ModelResult
@@ -88,7 +87,7 @@ def _on_suspects(accuracy: float | None, schema: Schema, card: Scorecard) -> lis
 
 
 def _on_important(model: TrainedModel, card: Scorecard) -> list[str]:
-    schema, guards = model.survey.schema, model.safeguards
+    schema, guards = model.spec.schema, model.safeguards
     if not (guards and schema.title and card.is_telling):
         return []
     is_needed = guards.usually_filled & (guards.losses >= IMPORTANT)
@@ -101,17 +100,17 @@ def _on_important(model: TrainedModel, card: Scorecard) -> list[str]:
 
 
 def training_findings(training: Training, labeller: Labeller, with_regions: bool) -> Findings:
-    card, dataset, rule = training.fitted.scorecard, training.dataset, training.model.rule
+    card, dataset, rule = training.assessment.scorecard, training.dataset, training.model.rule
     if card is None:
         return _unscored(
             "The model has learnt the new rows, and has no score.", [], dataset.profile
         )
-    models = _models(labeller, card, training.seconds, training.fitted.losses)
-    scorers, schema = dict.fromkeys(models, labeller.scorer), dataset.survey.schema
+    models = _models(labeller, card, training.seconds, training.losses)
+    scorers, schema = dict.fromkeys(models, labeller.scorer), dataset.spec.schema
     return Findings(
         headline=_headline(card, "held-out products"),
         explanation=[
-            *_on_suspects(training.fitted.accuracy_with_suspects, schema, card),
+            *_on_suspects(training.assessment.accuracy_with_suspects, schema, card),
             *_on_important(training.model, card),
             *_against_guessing(card),
             review_sentence(rule, card),
@@ -119,7 +118,7 @@ def training_findings(training: Training, labeller: Labeller, with_regions: bool
         ],
         models=models,
         featured=list(models),
-        method=f"Scored on {_counted(card)}, held out from training. {dataset.survey.split_rule}",
+        method=f"Scored on {_counted(card)}, held out from training. {dataset.spec.split_rule}",
         profile=dataset.profile,
         regions=decision_regions(scorers, schema, dataset.whole.sample) if with_regions else None,
     )
@@ -131,7 +130,7 @@ def evaluation_findings(
     card = evaluation.scorecard
     set_aside = (
         f"{evaluation.seen:,} row(s) are set aside, since the model was trained on "
-        f"{f'rows with {key}' if (key := str(labeller.model.survey.key)) else 'them'}. "
+        f"{f'rows with {key}' if (key := str(labeller.model.spec.key)) else 'them'}. "
         "To score them too, add --include-seen."
     )
     if card is None:

@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 from ...data.dataset.profile import Profile
-from ..experiments.scale import Measurement
-from .results import Findings, ModelResult
+from .results import Findings, Measurement, ModelResult
 
 
 class Table(NamedTuple):
@@ -48,16 +47,16 @@ def columns_table(profile: Profile) -> Table:
             column.kind,
             "yes" if column.used else "no",
             f"{column.missing:,}",
-            "" if column.low is None else f"{column.low:.8g} to {column.high:.8g}",
+            " to ".join(f"{limit:.8g}" for limit in column.range or () if limit is not None),
             column.reason,
         ]
         for column in profile.columns
     ]
-    return Table(["Column", "Kind", "Used", ">Gaps", ">Range", "Why"], rows)
+    return Table(["Column", "Kind", "Used", ">Missing", ">Range", "Why"], rows)
 
 
 def balance_table(profile: Profile, most: int = 12) -> Table:
-    sizes = sorted(profile.classes.items(), key=lambda item: -item[1])
+    sizes = sorted(profile.class_sizes.items(), key=lambda item: -item[1])
     if len(sizes) > most + 1:
         sizes[most:] = [
             (f"({len(sizes) - most:,} more classes)", sum(rows for _, rows in sizes[most:]))

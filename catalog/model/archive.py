@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from ...data import CatalogError
 from ...data.files.atomic import whole_file
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 Tensors = dict[str, NDArray[Any]]
 
 

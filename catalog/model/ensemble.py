@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,8 @@ from .scorecard import Answers
 
 Scores = NDArray[np.float32]  # (rows, classes)
 
-_CHUNK_ROWS, _CHUNK_SCORES = 4096, 2**21
+SCORES_AT_ONCE = 2**22  # rows x classes, which bounds memory
+_CHUNK_ROWS, _CHUNK_SCORES = 4096, SCORES_AT_ONCE // 2
 
 
 def softmax(scores: Scores) -> Scores:
@@ -34,6 +35,11 @@ def top_and_rest(probabilities: Scores) -> tuple[tuple[Any, Any], Scores, Scores
     places = np.arange(len(probabilities)), probabilities.argmax(axis=1)
     top, probabilities[places] = probabilities[places], 0
     return places, top, np.einsum("ij->i", probabilities) + np.float32(1e-30)
+
+
+class Calibration(NamedTuple):
+    factor: float  # on the scores: temperature scaling (Guo et al., 2017)
+    odds_power: float  # on the top class's odds: Platt scaling
 
 
 @dataclass(frozen=True)
@@ -52,14 +58,15 @@ class Ensemble:
                 raise ValueError("The weights do not match the features.")
 
     @property
-    def classes(self) -> int:
+    def n_classes(self) -> int:
         return len(self.members[0].weights.intercepts[-1])
 
     @property
     def size_bytes(self) -> int:
         return 12 * len(self.features.tokens) + sum(member.size_bytes for member in self.members)
 
-    def calibrated(self, factor: float, odds_power: float) -> "Ensemble":
+    def calibrated(self, calibration: Calibration) -> "Ensemble":
+        factor, odds_power = calibration
         members = (replace(member, vote=member.vote * factor) for member in self.members)
         return Ensemble(self.features, tuple(members), odds_power)
 
@@ -99,7 +106,7 @@ class Scorer:
     ) -> list[Result]:
         """Encode the records a chunk at a time, and pass each chunk to ``finish``."""
         rows = len(records)
-        largest = min(_CHUNK_ROWS, _CHUNK_SCORES // self.ensemble.classes)
+        largest = min(_CHUNK_ROWS, _CHUNK_SCORES // self.ensemble.n_classes)
         # An even number for two cores, and the same cuts on any machine for the same rounding.
         chunks = 1 if rows < min(512, largest) else 2 * math.ceil(rows / largest / 2)
 
@@ -113,9 +120,9 @@ class Scorer:
     def all_scores(self, records: Records) -> Scores:
         return np.concatenate(self.map(records, lambda _, encoded: self.scores(encoded)))
 
-    def confident(self, records: Records) -> Answers:
+    def answers(self, records: Records) -> Answers:
         """Each row's class, with its calibrated probability."""
         return Answers.join(self.map(records, lambda _, e: Answers.of(self.probabilities(e))))
 
-    def answers(self, records: Records) -> NDArray[np.int64]:
+    def predict(self, records: Records) -> NDArray[np.int64]:
         return np.concatenate(self.map(records, lambda _, e: self.scores(e).argmax(axis=1)))

@@ -1,17 +1,20 @@
 """One trained network of a catalog model."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...backend import Column, Device, Matrix, Namespace, fuse
-from ...data.features.features import Features
+from ...backend.host.sparse_building import merge
+from ...backend.host.twister import uniform
+from ...data.features.features import Encoded, Features
 from ...nets.dense import Dense
 from ...nets.dropout import Dropout
-from ...nets.embedding import Embedding
+from ...nets.embedding import Embedding, MixedRows
+from ...nets.initializers import glorot_bound
 from ...nets.network import Network
 from ...nets.weights import Weights
 from .recipes import Recipe
@@ -39,16 +42,28 @@ class Member:
     vote: float = 1.0  # what its scores are multiplied by
 
     @classmethod
-    def untrained(cls, recipe: Recipe, features: Features, classes: int, seed: int) -> "Member":
+    def untrained(cls, recipe: Recipe, features: Features, n_classes: int, seed: int) -> "Member":
         dense, _, tokens = recipe.view(features)
-        sizes, random = [dense, *recipe.hidden, classes], np.random.default_rng(seed)
-        coefs: list[NDArray[Any]] = []
-        for inputs, units in pairwise(sizes):
-            bound = np.sqrt(6 / (inputs + units) if coefs else bool(recipe.hidden) / (inputs + 1))
-            coefs.append(random.uniform(-bound, bound, (inputs, units)).astype(np.float32))
+        sizes, random = [dense, *recipe.hidden, n_classes], np.random.default_rng(seed)
+        # The first layer's bound ignores its units. A linear model starts at zero.
+        bounds = [math.sqrt(bool(recipe.hidden) / (dense + 1))]
+        bounds += [glorot_bound(*shape) for shape in pairwise(sizes[1:])]
+        layers = zip(bounds, pairwise(sizes), strict=True)
+        coefs = [uniform(random, bound, shape, np.float32) for bound, shape in layers]
         # The table starts at zero, so a small bias keeps every unit alive at the first step.
         biases = [np.full(units, 0.01, np.float32) for units in sizes[1:]]
         return cls(recipe, np.zeros((tokens, sizes[1]), np.float32), Weights(coefs, biases, []))
+
+    def grown(self, old: Features, new: Features, n_classes: int) -> "Member":
+        """With room for new classes, and for the tokens that ``new`` adds to ``old``."""
+        weights, (before, after) = self.weights, map(self.recipe.view, (old, new))
+        at = old.token_counts[0] - before.first_token
+        table = np.insert(self.table, [at] * (after.tokens - before.tokens), 0, axis=0)
+        more = (0, n_classes - len(weights.intercepts[-1]))
+        coefs = [*weights.coefs[:-1], np.pad(weights.coefs[-1], ((0, 0), more))]
+        intercepts = [*weights.intercepts[:-1], np.pad(weights.intercepts[-1], more, "mean")]
+        table = table if self.recipe.hidden else np.pad(table, ((0, 0), more))
+        return replace(self, table=table, weights=Weights(coefs, intercepts, []))
 
     def network(self, device: Device, seed: int | None = None) -> Network:
         """With a ``seed``, a copy for training, with dropout."""
@@ -71,3 +86,9 @@ class Member:
     @property
     def size_bytes(self) -> int:
         return self.table.size + sum(array.nbytes for array in self.weights.arrays())
+
+
+def flattened(encoded: Encoded) -> MixedRows:
+    """With the pieces of words multiplied out, so that each can be dropped and updated."""
+    dense, sparse, pieces = encoded
+    return MixedRows(dense, merge([sparse], *sparse.shape, pieces) if pieces else sparse)

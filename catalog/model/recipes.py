@@ -1,6 +1,6 @@
 """The networks that are worth trying on a catalog, and how each is trained.
 
-A menu is a list of stages. Each stage is tried only if the one before it helped.
+A search space is a list of stages. Each stage is tried only if the one before it helped.
 """
 
 import math
@@ -78,10 +78,10 @@ _BRIEF = Recipe(
 )
 _LONGER = replace(_SMOOTH, steps=1200, rate=1e-2, weight_decay=0.1)
 _DEEP = Recipe((256, 256), Detail.BINS, 2200, rate=1e-2, dropout=0.15, weight_decay=0.2)
-_MEMORY = Recipe(
+_WIDE = Recipe(
     (512,), Detail.PAIRS, 2000, table_rate=0.03, input_dropout=0.75, dropout=0.3, smoothing=0.05
 )
-_SHORT_MEMORY = replace(_MEMORY, hidden=(192,), steps=700, input_dropout=0.6, dropout=0.1)
+_BRIEF_WIDE = replace(_WIDE, hidden=(192,), steps=700, input_dropout=0.6, dropout=0.1)
 _QUICK = Recipe(
     (128, 128), Detail.PLAIN, 500, least_epochs=1, most_epochs=12, rate=1.5e-2, smoothing=0.05
 )
@@ -91,13 +91,13 @@ _BESIDE_TEXT = replace(_SMOOTH, steps=600, rate=1e-2, table_rate=0.2, reads_text
 
 _NUMBERS: dict[str, SearchSpace] = {
     "fast": [[_QUICK]],
-    "balanced": [[_SMOOTH, _BRIEF], [_LONGER, _SHORT_MEMORY], [_DEEP, _MEMORY]],
+    "balanced": [[_SMOOTH, _BRIEF], [_LONGER, _BRIEF_WIDE], [_DEEP, _WIDE]],
     "best": [
         [replace(_SMOOTH, copies=6), replace(_BRIEF, copies=6)],
-        [replace(_LONGER, copies=4), replace(_SHORT_MEMORY, copies=4)],
+        [replace(_LONGER, copies=4), replace(_BRIEF_WIDE, copies=4)],
         [
             replace(_DEEP, steps=3000, copies=4),
-            replace(_MEMORY, steps=3200, input_dropout=0.8, copies=4),
+            replace(_WIDE, steps=3200, input_dropout=0.8, copies=4),
         ],
     ],
 }
@@ -141,8 +141,8 @@ def _linear(detail: Detail, has_text: bool) -> SearchSpace:
 
 
 def search_space(model: str, effort: str, schema: Schema) -> SearchSpace:
-    has_text = bool(schema.of_kind("text"))
-    beside = [_BESIDE_TEXT] * (has_text and any(c.kind != "text" for c in schema.used))
+    has_text = bool(schema.texts)
+    beside = [_BESIDE_TEXT] * (has_text and len(schema.used) > len(schema.texts))
     if model == "perceptron":
         return [[Recipe((), Detail.PLAIN, 1000, most_epochs=20, is_perceptron=True)]]
     if model == "mlp":

@@ -1,6 +1,7 @@
 """A sample of what a model was trained on, so that learning more does not erase it."""
 
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,10 @@ from ...backend.host.hashing import Hashes
 from ...backend.host.sparse_building import stack
 from ...data.columns.schema import Schema
 from ...data.features.features import Encoded, Features, View
-from ...data.rows.store import Block
+from ...data.rows.block import Block
+from ...data.rows.subsets import Subset
 from ...nets.embedding import MixedRows
-from ..train.training_set import flattened
+from .member import flattened
 
 _ROWS, _ROWS_A_CLASS, _ENTRIES = 8000, 5, 600_000
 
@@ -40,8 +42,8 @@ class ReplayBuffer:
 
     @classmethod
     def of(cls, block: Block, features: Features, schema: Schema) -> "ReplayBuffer":
-        classes = int(block.labels.max()) + 1
-        block = block.take(_choose(block.labels, max(_ROWS, _ROWS_A_CLASS * classes)))
+        n_classes = int(block.labels.max()) + 1
+        block = block.take(_choose(block.labels, max(_ROWS, _ROWS_A_CLASS * n_classes)))
         # As in training, most rows are without their suspects.
         records = schema.blanked(
             block.records, np.outer(schema.suspects, np.arange(len(block)) % 5 > 0)
@@ -49,10 +51,10 @@ class ReplayBuffer:
         sparse = flattened(features.transform(records)).sparse
         exact, loosest = block.signatures[0], block.signatures[:2][-1]
         keys = np.where(loosest, loosest, exact)  # the second is shared with the row's variants
-        memory = cls(records.numbers, sparse, block.labels, keys)
-        entries = sparse.offsets[1:] + np.arange(len(block)) * len(memory.numbers)
-        return memory.take(
-            np.arange(max(int(np.searchsorted(entries, _ENTRIES)), min(classes, len(block))))
+        buffer = cls(records.numbers, sparse, block.labels, keys)
+        entries = sparse.offsets[1:] + np.arange(len(block)) * len(buffer.numbers)
+        return buffer.take(
+            np.arange(max(int(np.searchsorted(entries, _ENTRIES)), min(n_classes, len(block))))
         )
 
     def __len__(self) -> int:
@@ -63,7 +65,14 @@ class ReplayBuffer:
             self.numbers[:, rows], self.tokens.take(rows), self.labels[rows], self.keys[rows]
         )
 
-    def with_tokens_inserted(self, at: int, count: int) -> "ReplayBuffer":
+    def without(self, rows: Subset) -> "ReplayBuffer":
+        """New rows replace what is remembered of their products, which may be a wrong label."""
+        replaced = [np.isin(self.keys, some) for some in rows.each(attrgetter("signatures"))]
+        return self.take(np.flatnonzero(~np.any(replaced, axis=0)))
+
+    def renumbered(self, old: Features, new: Features) -> "ReplayBuffer":
+        """For ``new``, which extends ``old``."""
+        at, count = old.token_counts[0], len(new.tokens) - len(old.tokens)
         columns = self.tokens.columns + np.int32(count) * (self.tokens.columns >= at)
         return replace(
             self, tokens=replace(self.tokens, columns=columns, width=self.tokens.width + count)

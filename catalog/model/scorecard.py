@@ -19,13 +19,13 @@ _ENOUGH_TO_SHOW = 30
 
 
 class Answers(NamedTuple):
-    classes: NDArray[np.int64]
+    predicted: NDArray[np.int64]  # class numbers
     confidence: NDArray[np.float32]
 
     @classmethod
     def of(cls, probabilities: NDArray[Any]) -> "Answers":
-        classes = probabilities.argmax(axis=1)
-        return cls(classes, probabilities[np.arange(len(classes)), classes])
+        predicted = probabilities.argmax(axis=1)
+        return cls(predicted, probabilities[np.arange(len(predicted)), predicted])
 
     @classmethod
     def join(cls, parts: Sequence["Answers"]) -> "Answers":
@@ -147,9 +147,8 @@ class Tally:
         self._is_binary = len(classes) == 2
         self._pairs: Counter[int] = Counter()
         self._by_confidence = np.zeros((3, _BINS))
-        self._by_odds = np.zeros(
-            (2, 2**14)
-        )  # for each of two classes, rows by the odds of the second
+        # For each of two classes, its rows by the odds that were given to the second.
+        self._by_odds = np.zeros((2, 2**14))
         self._mistakes: list[Mistake] = []
         self._families = np.zeros(2, np.int64)
 

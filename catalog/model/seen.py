@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...backend.host.hashing import bloom_add, bloom_has
-from ...data.rows.store import Block
+from ...data.rows.block import Block
 from ...data.rows.subsets import Subset
 
 _BITS_A_SIGNATURE, _MOST_BYTES, _MOST_HASHES = 40, 2**25, 8
@@ -21,11 +21,11 @@ class Unseen:
     filters: tuple[NDArray[np.uint8], ...] = ()
     hashes: tuple[int, ...] = ()  # for each filter, how many bits a signature sets
 
-    def after(self, part: Subset) -> "Unseen":
-        signatures = int(np.count_nonzero(part.sample.signatures)) * part.store.blocks
+    def after(self, subset: Subset) -> "Unseen":
+        signatures = int(np.count_nonzero(subset.sample.signatures)) * subset.store.blocks
         bits = np.zeros(min(signatures * _BITS_A_SIGNATURE // 8 + 64, _MOST_BYTES), np.uint8)
         hashes = int(np.clip(8 * len(bits) / signatures * math.log(2), 1, _MOST_HASHES))
-        for some in part.each(attrgetter("signatures")):
+        for some in subset.each(attrgetter("signatures")):
             bloom_add(bits, some[some != 0], hashes)
         return Unseen((*self.filters, bits), (*self.hashes, hashes))
 

@@ -6,20 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...data.dataset.spec import DatasetSpec
-from ..review.reviewer import Safeguards
-from .calibration import ReviewRule
 from .ensemble import Ensemble
 from .replay_buffer import ReplayBuffer
+from .review_rule import ReviewRule, Safeguards
 from .scorecard import Scorecard
 from .seen import Unseen
 
 
 @dataclass(frozen=True)
 class TrainedModel:
-    survey: DatasetSpec
+    spec: DatasetSpec
     ensemble: Ensemble
     rule: ReviewRule
-    memory: ReplayBuffer
+    replay_buffer: ReplayBuffer
     unseen: Unseen
     scorecard: Scorecard | None  # on held-out rows, without their text; None if there were none
     safeguards: Safeguards | None  # None in a model of format 1

@@ -6,24 +6,18 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from ...backend.host.hashing import cross, split_words
+from ...backend.host.hashing import split_words
 from ...backend.host.sparse_building import row_sums
 from ...data.columns.schema import Schema
 from ...data.features.features import Encoded, Features
 from ...data.features.tokens import word_tokens
 from ...data.rows.records import Records
+from ...data.subsampling import subsample
 from ...data.values.cells import buffers
 
 _FAINT = 0.12  # the squared length of a text's familiar pieces, out of 1
 _HIGH_SHARE = 0.3
 _ROWS = 500  # looked at in each chunk
-
-
-def familiar_codes(records: Records, features: Features) -> NDArray[np.bool_]:
-    """(codes, rows)."""
-    each = np.arange(len(records.codes)).repeat(2).reshape(-1, 2)
-    hashes = cross(np.ascontiguousarray(records.codes), each)
-    return np.asarray(features.knows(hashes.ravel()).reshape(hashes.shape).T & (records.codes != 0))
 
 
 def _familiar_words(
@@ -39,8 +33,8 @@ def nothing_to_go_on(
     """Rows without a number, a known category, a known word or a word that resembles one."""
     informed = ~np.isnan(records.numbers).all(axis=0)
     if len(records.codes) and not informed.all():
-        is_category = [owner.kind == "category" for owner in schema.code_owners()]
-        informed |= familiar_codes(records, features)[is_category].any(axis=0)
+        is_category = [owner.encoder.part == "codes" for owner in schema.owners("codes")]
+        informed |= features.knows_codes(records)[is_category].any(axis=0)
     for column, (words, pieces) in enumerate(encoded.pieces):
         familiar = row_sums(pieces.offsets, pieces.values**2).take(words.columns)
         informed |= row_sums(words.offsets, words.values**2 * familiar) > _FAINT
@@ -63,31 +57,32 @@ class Drift:
 
     @classmethod
     def of(cls, records: Records, schema: Schema, features: Features) -> "Drift":
-        found, records = cls(), records.take(np.arange(0, len(records), len(records) // _ROWS + 1))
-        familiar = familiar_codes(records, features)
-        for column, codes, known in zip(schema.code_owners(), records.codes, familiar, strict=True):
-            if column.kind == "category":
-                found._count(column.name, "values were never seen in training", ~known[codes != 0])
-            elif column.kind == "number":
-                found._count(
-                    column.name,
-                    "cells are not numbers like those in training",
-                    ~known & (codes != 0),
-                )
+        found, records = cls(), records.take(subsample(np.arange(len(records)), _ROWS))
+        familiar = features.knows_codes(records)
+        for column, codes, known in zip(
+            schema.owners("codes"), records.codes, familiar, strict=True
+        ):
+            if complaint := column.encoder.unknown_codes:
+                # A clue is meant to be absent, so then every row counts.
+                counted = codes != 0 if column.encoder.part == "codes" else slice(None)
+                found._count(column.name, complaint, (~known & (codes != 0))[counted])
         scaling = features.scaling
-        with_gaps = scaling.has_gaps if scaling.gap_share is None else scaling.gap_share > 0
-        numeric = schema.number_owners(), records.numbers, with_gaps
-        for column, numbers, had_gaps in zip(*numeric, strict=True):
+        had_missing = (
+            scaling.flagged if scaling.missing_share is None else scaling.missing_share > 0
+        )
+        numeric = schema.owners("numbers"), records.numbers, had_missing
+        for column, numbers, was_missing in zip(*numeric, strict=True):
             found._count(
                 column.name,
                 "cells are empty or unreadable",
-                np.isnan(numbers) & ~(had_gaps | column.is_suspect),
+                np.isnan(numbers) & ~(was_missing | column.is_suspect),
             )
-            if column.kind == "number" and column.low is not None and column.high is not None:
+            low, high = column.encoder.amounts or (None, None)
+            if low is not None and high is not None:
                 numbers = numbers[~np.isnan(numbers)]
-                outside = (numbers < column.low) | (numbers > column.high)
+                outside = (numbers < low) | (numbers > high)
                 found._count(column.name, "numbers are outside the range seen in training", outside)
-        for index, column in enumerate(schema.of_kind("text")):
+        for index, column in enumerate(schema.texts):
             known = _familiar_words(records, features, index)[1]
             found._count(column.name, "words were never seen in training", ~known)
         return found

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from ...data import CatalogError
 from ...data.files.chunks import Chunk
 from ...data.files.file_source import FileSource
-from ...data.labels.target import Classes, check_class_count, count_labels
+from ...data.labels.target import Target
 from ...data.products.families import family_keys
 from ...data.progress import Progress, unwatched
-from ...data.rows.store import Block
+from ...data.rows.block import Block
 from ...data.values.conventions import Conventions
 from ..model.scorecard import Answers, Scorecard, Tally
 from .drift import Drift
@@ -23,7 +23,7 @@ from .labeller import Labeller
 @dataclass(frozen=True)
 class _Answered:
     spellings: Counter[str]
-    classes: Classes  # the model's, then any others in this chunk
+    target: Target  # with the model's classes, then any others in this chunk
     block: Block
     answers: Answers
     needs_review: NDArray[np.bool_]
@@ -45,26 +45,23 @@ class Evaluation:
 
 
 def _answer(
-    chunk: Chunk, labeller: Labeller, target: str, conventions: Conventions, include_seen: bool
+    chunk: Chunk, labeller: Labeller, target: Target, conventions: Conventions, include_seen: bool
 ) -> _Answered:
-    survey, spellings = labeller.model.survey, count_labels(chunk.clear_rows()[target])
-    classes, key = (
-        Classes.of(spellings, survey.classes.names),
-        survey.key.within(list(chunk.table.columns)),
-    )
-    survey = replace(survey, target=target, classes=classes, key=key, time=None)
-    labelled = survey.block(chunk, conventions)()
+    spec, spellings = labeller.model.spec, target.count(chunk.clear_rows())
+    key = spec.key.within(list(chunk.table.columns))
+    spec = replace(spec, target=target.extended(spellings), key=key, time=None)
+    labelled = spec.block(chunk, conventions)()
     block = labelled = replace(labelled, keys=family_keys(labelled.signatures))
     if not include_seen:
         block = block.take(np.flatnonzero(labeller.model.unseen.keeps(block)))
     counts = len(chunk.table) - len(labelled), len(labelled) - len(block)
     right = None
-    if not labeller.schema.gaps(block.records)[labeller.schema.suspects].all():
-        right = int((labeller.classes(block.records) == block.labels).sum())
-    block = survey.as_new(block)
+    if not labeller.schema.missing(block.records)[labeller.schema.suspects].all():
+        right = int((labeller.predict(block.records) == block.labels).sum())
+    block = spec.as_new(block)
     return _Answered(
         spellings,
-        classes,
+        spec.target,
         block,
         *labeller.reviewed(block.records),
         *counts,
@@ -76,7 +73,7 @@ def _answer(
 def evaluate_file(
     labeller: Labeller,
     source: FileSource,
-    target: str,
+    target: Target,
     include_seen: bool = False,
     progress: Progress = unwatched,
 ) -> Evaluation:
@@ -84,8 +81,9 @@ def evaluate_file(
 
     Suspects are blanked, since a labelled file has them filled in and a new product may not.
     """
-    survey, drift, spellings = labeller.model.survey, Drift(), Counter[str]()
-    classes, tally = survey.classes, Tally(survey.classes.names)
+    spec, drift, spellings = labeller.model.spec, Drift(), Counter[str]()
+    target = replace(spec.target, column=target.column)
+    tally = Tally(target.classes)
     scored = seen = unscored = strangers = accepted = right = 0
     examples: list[Block] = []
     right_with_suspects, has_suspects = 0, False
@@ -95,22 +93,22 @@ def evaluate_file(
     for result in source.map(work, "Scoring", progress, labeller):
         block, answers = result.block, result.answers
         spellings.update(result.spellings)
-        check_class_count(spellings, target)
-        classes = Classes.of(result.spellings, classes.names)
-        tally.classes = list(classes.names)
-        labels = np.array([classes.number_of(name) for name in result.classes.names])[block.labels]
-        tally.add(labels, answers, survey.describer(block.records, block.places), block.keys)
+        target.check_limit(spellings)
+        target = target.extended(result.spellings)
+        tally.classes = list(target.classes)
+        labels = np.array([target.number_of(name) for name in result.target.classes])[block.labels]
+        tally.add(labels, answers, spec.describer(block.records, block.places), block.keys)
         if sum(map(len, examples)) < 20_000:
             examples.append(replace(block, labels=labels).thinned(1000))
         drift.add(result.drift)
         has_suspects |= (hits := result.right_with_suspects) is not None
-        right_with_suspects += int((labels == answers.classes).sum()) if hits is None else hits
+        right_with_suspects += int((labels == answers.predicted).sum()) if hits is None else hits
         accepted += int((~result.needs_review).sum())
-        right += int((labels == answers.classes)[~result.needs_review].sum())
-        strangers += int((labels >= len(survey.classes)).sum())
+        right += int((labels == answers.predicted)[~result.needs_review].sum())
+        strangers += int((labels >= spec.target.n_classes).sum())
         scored, seen, unscored = scored + len(block), seen + result.seen, unscored + result.unscored
     if not spellings:
-        raise CatalogError(f'"{target}" has no labels. Name the label column with --target.')
+        raise CatalogError(f'"{target.column}" has no labels. Name the label column with --target.')
     remarks = drift.remarks()
     if unscored:
         remarks.append(
@@ -119,7 +117,7 @@ def evaluate_file(
     if strangers:
         remarks.append(
             f"{strangers:,} row(s) have a label that the model does not know, such as "
-            f'"{classes.names[len(survey.classes)]}". They count as wrong.'
+            f'"{target.classes[spec.target.n_classes]}". They count as wrong.'
         )
     return Evaluation(
         tally.scorecard() if scored else None,

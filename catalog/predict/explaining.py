@@ -1,25 +1,40 @@
 """Which words and columns drove an answer: take each away, and see how far its score falls."""
 
-import re
 import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ...backend.host.hashing import split_words
 from ...data.columns.schema import Schema
 from ...data.rows.records import Records
-from ..model.ensemble import Scorer
+from ...data.values.cells import Strings, buffers
+from ..model.ensemble import SCORES_AT_ONCE, Scorer
 
 _REASONS = 3
 _MOST_WORDS = 20  # of one text
 _ROWS_AT_ONCE = 256
-_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff!-/:-@\[-`{-~]+")
 
 
-def _without(word: str, text: str) -> str:
-    return _WORD.sub(lambda found: " " if found[0] == word else found[0], text)
+def _without_each_word(texts: Strings) -> Iterator[tuple[int, str, str]]:
+    """A row, one of the words that the model finds in it, and its text without that word."""
+    offsets, characters = buffers(texts)
+    words = split_words(offsets, characters)
+    for row, (first, last) in enumerate(pairwise(words.offsets)):
+        text, spans = characters[offsets[row] : offsets[row + 1]].tobytes(), defaultdict(list)
+        places = (words.spans[first:last] - offsets[row]).tolist()
+        for word, span in zip(words.hashes[first:last].tolist(), places, strict=True):
+            spans[word].append(span)
+        for repeats in islice(spans.values(), _MOST_WORDS):
+            rest = bytearray(text)
+            for start, stop in repeats:
+                rest[start:stop] = b" " * (stop - start)
+            yield row, text[start:stop].decode(), rest.decode()
 
 
 def _variants(
@@ -27,22 +42,16 @@ def _variants(
 ) -> tuple[Records, NDArray[Any], list[str]]:
     """Copies of the rows, each lacking one thing; the row of each; and the name of that thing."""
     rows, parts, owners, names = np.arange(len(records)), [], [], []
-    numeric, coded = schema.number_owners(), schema.code_owners()
-    for column in schema.used:
-        if column.kind != "text":
-            copy = records.take(rows)
-            copy.codes[[owner is column for owner in coded]] = 0
-            owned = [owner is column for owner in numeric]
-            copy.numbers[np.flatnonzero(owned)] = medians[np.flatnonzero(owned), None]
+    for place, column in enumerate(schema.used):
+        if not column.is_text:
+            copy, numbers = records.take(rows), schema.places["numbers"] == place
+            copy.codes[schema.places["codes"] == place] = 0
+            copy.numbers[numbers] = medians[numbers, None]
             parts.append(copy)
             owners.append(rows)
             names += [column.name] * len(rows)
     for index, texts in enumerate(records.texts):
-        removals = [
-            (row, word, _without(word, text))
-            for row, text in enumerate(texts.to_pylist())
-            for word in list(dict.fromkeys(_WORD.findall(text)))[:_MOST_WORDS]
-        ]
+        removals = list(_without_each_word(texts))
         owners.append(np.array([row for row, _, _ in removals], np.int64))
         parts.append(records.take(owners[-1]))
         parts[-1].texts[index] = pa.array([text for _, _, text in removals], pa.large_string())
@@ -52,7 +61,7 @@ def _variants(
 
 def _leads(scorer: Scorer, records: Records, answers: NDArray[Any]) -> NDArray[Any]:
     """How far each row's answer scores above the average class."""
-    leads, step = [], 2**21 // scorer.ensemble.classes
+    leads, step = [], SCORES_AT_ONCE // scorer.ensemble.n_classes
     for start in range(0, len(records), step):
         scores = scorer.all_scores(records.between(start, min(start + step, len(records))))
         leads.append(

@@ -1,4 +1,4 @@
-"""A trained model at work on new rows."""
+"""Labelling parsed rows: the class, the confidence, and why to review it."""
 
 from functools import cached_property
 from typing import Any
@@ -14,10 +14,11 @@ from ...data.labels.taxonomy import deepest_safe, levels_of
 from ...data.rows.records import Records
 from ...data.values.conventions import Conventions
 from ..model.ensemble import Scorer, Scores
+from ..model.review_rule import Flags
 from ..model.scorecard import Answers
 from ..model.trained import TrainedModel
 from ..review.familiarity import familiarity
-from ..review.reviewer import UNSURE, UNTESTED, Assessed, Flags, Reviewer
+from ..review.reviewer import UNSURE, UNTESTED, Assessed, Reviewer
 from .drift import Drift, nothing_to_go_on
 from .explaining import explanations
 
@@ -28,10 +29,10 @@ class Labeller:
     """Safe to share among threads."""
 
     def __init__(self, model: TrainedModel, backend: str) -> None:
-        self.model, self.schema, self.backend = model, model.survey.schema, backend
+        self.model, self.schema, self.backend = model, model.spec.schema, backend
         self.scorer = Scorer(model.ensemble, select_device(backend))
-        self.names = np.array(model.survey.classes.names, dtype=object)
-        self.levels = levels_of(model.survey.classes.names)
+        self.classes = np.array(model.spec.target.classes, dtype=object)
+        self.levels = levels_of(model.spec.target.classes)
 
     def records(self, table: pd.DataFrame, conventions: Conventions) -> Records:
         return self.schema.records(table, conventions)
@@ -56,8 +57,8 @@ class Labeller:
         self, records: Records, encoded: Encoded
     ) -> tuple[Scores, NDArray[np.bool_]]:
         probabilities, blank = self.scorer.probabilities(encoded), self._blank(records, encoded)
-        # Nearly even, but in the same order, so that `classes` need not look for such rows.
-        probabilities[blank] = 0.01 * probabilities[blank] + 0.99 / len(self.names)
+        # Nearly even, but in the same order, so that `predict` need not look for such rows.
+        probabilities[blank] = 0.01 * probabilities[blank] + 0.99 / len(self.classes)
         return probabilities, blank
 
     def probabilities(self, records: Records) -> Scores:
@@ -65,13 +66,13 @@ class Labeller:
             self.scorer.map(records, lambda *chunk: self._probabilities(*chunk)[0])
         )
 
-    def classes(self, records: Records) -> NDArray[np.int64]:
-        return self.scorer.answers(records)
+    def predict(self, records: Records) -> NDArray[np.int64]:
+        return self.scorer.predict(records)
 
     @cached_property
     def _reviewer(self) -> Reviewer:
         model = self.model
-        return Reviewer(self.scorer, self.schema, model.rule, model.safeguards, model.memory)
+        return Reviewer(self.scorer, self.schema, model.rule, model.safeguards, model.replay_buffer)
 
     def _assessed(self, records: Records, probabilities: Scores, blank: Flags) -> Assessed:
         answers, features = Answers.of(probabilities), self.model.ensemble.features
@@ -88,10 +89,10 @@ class Labeller:
     def _suggestions(self, probabilities: Scores, count: int) -> Columns:
         """Takes the best classes out of ``probabilities``, one after another."""
         columns, rows = {}, np.arange(len(probabilities))
-        for rank in range(1, min(count, len(self.names)) + 1):
+        for rank in range(1, min(count, len(self.classes)) + 1):
             best = Answers.of(probabilities)
-            probabilities[rows, best.classes] = -1
-            columns[f"suggestion_{rank}"] = self.names[best.classes]
+            probabilities[rows, best.predicted] = -1
+            columns[f"suggestion_{rank}"] = self.classes[best.predicted]
             columns[f"suggestion_{rank}_confidence"] = _rounded(best.confidence)
         return columns
 
@@ -108,15 +109,18 @@ class Labeller:
                 columns["safe_level"] = deepest_safe(probabilities, self.levels, least)
             columns |= self._suggestions(probabilities, top)
             if explain:
-                found = explanations(self.scorer, self.schema, chunk, assessed.answers.classes)
+                found = explanations(self.scorer, self.schema, chunk, assessed.answers.predicted)
                 columns["explanation"] = np.where(blank, "", np.array(found, dtype=object))
             return assessed, columns
 
         each_assessed, parts = zip(*self.scorer.map(records, finish), strict=True)
         assessed = Assessed.join(each_assessed)
-        reasons, (classes, confidence) = self._reviewer.reasons(records, assessed), assessed.answers
+        reasons, (predicted, confidence) = (
+            self._reviewer.reasons(records, assessed),
+            assessed.answers,
+        )
         columns = {
-            "predicted": self.names[classes],
+            "predicted": self.classes[predicted],
             "confidence": _rounded(confidence),
             "needs_review": reasons.astype(np.bool_),
             "review_reason": reasons,

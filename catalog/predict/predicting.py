@@ -1,8 +1,7 @@
 """Labelling a file, a chunk at a time."""
 
-from collections.abc import Iterable
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -10,46 +9,16 @@ import numpy as np
 import pandas as pd
 
 from ...data import CatalogError
-from ...data.dataset.spec import DatasetSpec
-from ...data.files.chunks import Chunk, ReadOptions, text_column
+from ...data.files.chunks import Chunk, text_column
 from ...data.files.file_source import FileSource
 from ...data.files.writing import table_writer
 from ...data.progress import Progress, unwatched
 from ...data.values.conventions import Conventions
-from ...data.values.names import name_key, positional_name
+from ...data.values.names import free_names
 from .drift import Drift
 from .labeller import Labeller
 
 REVIEW_SUGGESTIONS = 3
-
-
-def source_for(path: Path, options: ReadOptions, survey: DatasetSpec) -> FileSource:
-    """Open a file that should have the model's columns."""
-    names = [column.name for column in survey.schema.columns]
-    by_position = [positional_name(position) for position in range(1, len(names) + 2)]
-    if {*names, survey.target} != set(by_position):
-        source = FileSource(
-            path, replace(options, expected=[column.name for column in survey.schema.used])
-        )
-    else:
-        source = FileSource(path, options)
-        if options.header is None and survey.schema.used[0].name not in source.columns:
-            source = FileSource(path, replace(options, header=False))  # like the file trained on
-    if source.columns == by_position[:-1]:  # no header, and the training columns less the label
-        source = FileSource(path, replace(options, header=False, names=names))
-    return source
-
-
-def free_names(wanted: Iterable[str], taken: Iterable[str]) -> dict[str, str]:
-    """Names for added columns. The user's own columns keep theirs."""
-    keys, names = set(map(name_key, taken)), {}
-    for name in wanted:
-        free, copy = name, 1
-        while name_key(free) in keys:
-            copy += 1
-            free = f"{name}_{copy}"
-        names[name] = free
-    return names
 
 
 @dataclass(frozen=True)

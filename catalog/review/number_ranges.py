@@ -42,15 +42,15 @@ def _direction(ratios: NDArray[np.float64], remembered: int, columns: int) -> in
 class NumberRanges:
     """The sizes of each column's numbers, in the rows that a model remembers."""
 
-    def __init__(self, memory: ReplayBuffer, schema: Schema) -> None:
-        owners = enumerate(schema.number_owners())
-        self.indices = [at for at, c in owners if c.kind == "number" and not c.is_suspect]
-        self._sizes, self._labels = _sizes(memory.numbers[self.indices]), memory.labels
+    def __init__(self, buffer: ReplayBuffer, schema: Schema) -> None:
+        owners = enumerate(schema.owners("numbers"))
+        self.indices = [at for at, c in owners if c.encoder.is_amount and not c.is_suspect]
+        self._sizes, self._labels = _sizes(buffer.numbers[self.indices]), buffer.labels
         known = (sizes[~np.isnan(sizes)] for sizes in self._sizes)
         quantiles = [np.quantile(k, [_TAIL, 1 - _TAIL]) if len(k) else [np.nan] * 2 for k in known]
         low, high = np.array(quantiles, np.float64).reshape(-1, 2).T
         slack = np.sqrt(high / low).clip(_LEAST_FACTOR, 2)
-        is_signed = (memory.numbers[self.indices] < 0).any(axis=1)  # then any small size is usual
+        is_signed = (buffer.numbers[self.indices] < 0).any(axis=1)  # then any small size is usual
         self._low, self._high = (low * ~is_signed / slack)[:, None], (high * slack)[:, None]
 
     @cached_property
@@ -75,19 +75,19 @@ class NumberRanges:
         self,
         numbers: NDArray[np.float64],
         importances: NDArray[np.float64],
-        classes_without: Callable[[int], NDArray[Any]],
+        predict_without: Callable[[int], NDArray[Any]],
     ) -> list[int]:
         """The places in `indices` of the columns that are too large or too small in this batch.
 
         A batch of televisions is heavy in any unit, so each number is also set against those of
-        its class. ``classes_without`` predicts that from the other columns, or gives -1.
+        its class. ``predict_without`` predicts that from the other columns, or gives -1.
         """
         if numbers.shape[1] < _LEAST_ROWS:
             return []
         sizes, remembered = _sizes(numbers[self.indices]), np.isfinite(self._sizes).sum(axis=1)
 
         def by_class(place: int) -> int:
-            usual = self._class_medians[place].reindex(classes_without(place)).to_numpy()
+            usual = self._class_medians[place].reindex(predict_without(place)).to_numpy()
             return _direction(sizes[place] / usual, remembered[place], len(sizes))
 
         places = np.argsort(-importances, kind="stable").tolist()

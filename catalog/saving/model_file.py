@@ -16,9 +16,10 @@ from ...backend import SparseRows, select_device
 from ...data import CatalogError
 from ...data.columns.schema import Column, Schema
 from ...data.dataset.spec import DatasetSpec
+from ...data.encoders.base import ENCODERS
 from ...data.features.features import Detail, Features
 from ...data.features.scaling import Scaling
-from ...data.labels.target import Classes
+from ...data.labels.target import Target
 from ...data.products.key import ProductKey
 from ...data.products.similarity import WordWeights
 from ...data.products.twins import Twins
@@ -29,25 +30,24 @@ from ...nets.estimators.mlp import Paused
 from ...nets.weights import Weights
 from ..classifier import CatalogClassifier
 from ..model.archive import FORMAT_VERSION, Codec, read_archive, write_archive
-from ..model.calibration import ReviewRule
 from ..model.ensemble import Ensemble
 from ..model.member import Member, table_steps
 from ..model.recipes import Recipe
 from ..model.replay_buffer import ReplayBuffer
+from ..model.review_rule import ReviewRule, Safeguards
 from ..model.scorecard import Scorecard
 from ..model.seen import Unseen
 from ..model.trained import TrainedModel
-from ..review.reviewer import Safeguards
 from .migration import MIGRATIONS
 
 _ESTIMATORS = (CatalogClassifier, LogisticRegression, MLPClassifier, Perceptron)
 _RECORDS = {
-    "Classes": Classes, "Column": Column, "Ensemble": Ensemble, "Features": Features,
-    "History": History, "Memory": ReplayBuffer, "Paused": Paused, "ProductKey": ProductKey,
-    "Recipe": Recipe, "ReviewRule": ReviewRule, "Safeguards": Safeguards, "Scaling": Scaling,
-    "Schema": Schema, "Scorecard": Scorecard, "SparseRows": SparseRows, "Survey": DatasetSpec,
-    "TrainedModel": TrainedModel, "Twins": Twins, "Unseen": Unseen, "Weights": Weights,
-    "WordWeights": WordWeights,
+    "Column": Column, "DatasetSpec": DatasetSpec, "Ensemble": Ensemble, "Features": Features,
+    "History": History, "Paused": Paused, "ProductKey": ProductKey, "Recipe": Recipe,
+    "ReplayBuffer": ReplayBuffer, "ReviewRule": ReviewRule, "Safeguards": Safeguards,
+    "Scaling": Scaling, "Schema": Schema, "Scorecard": Scorecard, "SparseRows": SparseRows,
+    "Target": Target, "TrainedModel": TrainedModel, "Twins": Twins, "Unseen": Unseen,
+    "Weights": Weights, "WordWeights": WordWeights,
 }  # fmt: skip
 
 
@@ -111,10 +111,11 @@ def _migrating(codec: Codec, migrate: Callable[[dict[str, Any]], dict[str, Any]]
 
 
 def _codecs_of(version: int) -> dict[str, Codec]:
+    """An older format's parts pass through each later migration in turn."""
     if version == FORMAT_VERSION:
-        return _CODECS
-    steps = MIGRATIONS[version].items()
-    return _CODECS | {name: _migrating(_CODECS[name], migrate) for name, migrate in steps}
+        return _CODECS | {f"{kind} encoder": _record(each) for kind, each in ENCODERS.items()}
+    steps, codecs = MIGRATIONS[version].items(), _codecs_of(version + 1)
+    return codecs | {old: _migrating(codecs[new], migrate) for old, (new, migrate) in steps}
 
 
 def save(model: Any, path: str | PathLike[str]) -> None:
@@ -123,7 +124,7 @@ def save(model: Any, path: str | PathLike[str]) -> None:
         names = ", ".join(kind.__name__ for kind in _ESTIMATORS)
         raise TypeError(f"save takes one of {names}; not a {type(model).__name__}.")
     check_is_fitted(model)
-    write_archive(Path(path), model, _CODECS)
+    write_archive(Path(path), model, _codecs_of(FORMAT_VERSION))
 
 
 def load(path: str | PathLike[str], backend: str | None = "cpu") -> Any:

@@ -1,10 +1,11 @@
-"""Which rows a member visits when, and having them ready by then."""
+"""The order in which training visits blocks and rows, with the next blocks prefetched."""
 
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...backend.threads import in_order
 from ...data.features.features import View
 from ...nets.batches import Examples, size_bytes
 from .column_dropout import Copies
@@ -29,22 +30,13 @@ class BlockLoader:
     """Spare threads prepare the next visits. A GPU with room for every block keeps them."""
 
     def __init__(
-        self,
-        training_set: TrainingSet,
-        view: View,
-        learner: Learner,
-        visits: int,
-        seed: int,
-        helpers: int,
+        self, training_set: TrainingSet, view: View, learner: Learner, seed: int, helpers: int
     ) -> None:
-        self.training_set, self.view, self.learner = training_set, view, learner
-        self.visits, self.seed = visits, seed
+        self.training_set, self.view, self.learner, self.seed = training_set, view, learner, seed
         # One helper keeps up with a CPU, and each holds a block in memory.
         self._helpers = min(
             helpers, training_set.blocks - 1, helpers if learner.device.runs_apart else 1
         )
-        self._pool = ThreadPoolExecutor(max(self._helpers, 1))
-        self._coming: dict[int, Future[Visit]] = {}
         self._kept: dict[int, tuple[Examples, Copies]] = {}
         self._keeps: bool | None = None
 
@@ -69,8 +61,5 @@ class BlockLoader:
         examples, copies = ready
         return examples, order_at(visit, len(examples), copies, self.seed)
 
-    def __getitem__(self, visit: int) -> Visit:
-        for later in range(visit + 1, min(visit + 1 + self._helpers, self.visits)):
-            if later not in self._coming:
-                self._coming[later] = self._pool.submit(self._prepare, later)
-        return self._coming.pop(visit).result() if visit in self._coming else self._prepare(visit)
+    def load(self, visits: range) -> Iterator[Visit]:
+        return in_order(self._prepare, visits, 1 + self._helpers)

@@ -49,10 +49,10 @@ class Checkpoints:
     def is_due(self, last_saved: float, finished: bool) -> bool:
         return time.monotonic() - (self._started if finished else last_saved) >= self.seconds
 
-    def write(self, name: str, position: Checkpoint) -> None:
+    def write(self, name: str, checkpoint: Checkpoint) -> None:
         with suppress(OSError):  # writing the file reports it
             self.folder.mkdir()
-        write_archive(self._path(name), position._asdict(), {})
+        write_archive(self._path(name), checkpoint._asdict(), {})
 
     def read(self, name: str) -> Checkpoint | None:
         is_saved = self.resume and self._path(name).exists()

@@ -1,10 +1,10 @@
-"""Where members are trained: on which device, with whom watching, and with what checkpoints."""
+"""Trains the networks of an ensemble, with progress reports and checkpoints."""
 
 import math
 import threading
 import time
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -29,7 +29,7 @@ class Job:
     training_set: TrainingSet
     recipe: Recipe
     vote: float = 1.0
-    start: Member | None = None
+    start: Member | None = None  # it keeps its own recipe; this job's is used only to train
 
     @property
     def visits(self) -> int:
@@ -41,21 +41,24 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Trained:
+class TrainedMember:
     member: Member
     losses: list[float]  # for each visit to a block
 
 
-def study(learner: Learner, examples: Examples, order: NDArray[np.int64]) -> float:
+def train_on_block(learner: Learner, examples: Examples, order: NDArray[np.int64]) -> float:
     loss = learner.visit(examples, order) if len(order) else 0.0
     if not math.isfinite(loss):
         raise DivergenceError("Training diverged: the loss overflowed. Try another --seed.")
     return loss
 
 
+Rounds = Callable[[range], Iterator[float]]  # trains for these rounds, and yields each one's loss
+
+
 def start_of(job: Job, seed: int) -> Member:
     start = job.start or Member.untrained(
-        job.recipe, job.training_set.features, job.training_set.classes, seed
+        job.recipe, job.training_set.features, job.training_set.n_classes, seed
     )
     return replace(start, recipe=job.recipe, vote=job.vote)
 
@@ -71,36 +74,37 @@ class JobRunner:
     def seed_for(self, name: str) -> int:
         return zlib.crc32(f"{self.seed} {name}".encode()) >> 1
 
-    def quietly(self) -> "JobRunner":
-        return replace(self, progress=unwatched)
-
-    def _begin(self, job: Job, helpers: int) -> tuple[Learner, int, Callable[[int], float]]:
-        """The job's learner, its number of rounds, and what to do in a given round."""
+    def _begin(self, job: Job, helpers: int) -> tuple[Learner, int, Rounds]:
+        """The job's learner, and its number of rounds. Here a round is a visit to one block."""
         training_set, seed = job.training_set, self.seed_for(job.name)
         learner = learner_for(
             start_of(job, seed), self.device, seed, training_set.rows, training_set.class_sizes()
         )
         view = job.recipe.view(training_set.features)
-        loader = BlockLoader(training_set, view, learner, job.visits, seed, helpers)
-        return learner, job.visits, lambda visit: study(learner, *loader[visit])
+        loader = BlockLoader(training_set, view, learner, seed, helpers)
+        return (
+            learner,
+            job.visits,
+            lambda visits: (train_on_block(learner, *each) for each in loader.load(visits)),
+        )
 
-    def _train(self, job: Job, helpers: int, report: Progress) -> Trained:
-        (learner, rounds, play), losses, saved_at = self._begin(job, helpers), [], time.monotonic()
-        if self.checkpoints and (position := self.checkpoints.read(job.name)):
-            learner.restore(position.state)
-            losses = position.losses
-        while len(losses) < rounds:
+    def _train(self, job: Job, helpers: int, report: Progress) -> TrainedMember:
+        (learner, rounds, run), losses, saved_at = self._begin(job, helpers), [], time.monotonic()
+        if self.checkpoints and (checkpoint := self.checkpoints.read(job.name)):
+            learner.restore(checkpoint.state)
+            losses = checkpoint.losses
+        for loss in run(range(len(losses), rounds)):
             stop_if_cancelled()
-            losses.append(play(len(losses)))
+            losses.append(loss)
             if self.checkpoints and self.checkpoints.is_due(saved_at, len(losses) >= rounds):
                 self.checkpoints.write(job.name, Checkpoint(learner.state(), losses))
                 saved_at = time.monotonic()
             report(job.name, len(losses) / rounds)
-        member = learner.member()
+        member = replace(learner.member(), recipe=(job.start or job).recipe)
         member.round_table()
-        return Trained(member, losses)
+        return TrainedMember(member, losses)
 
-    def train(self, jobs: Sequence[Job], task: str = "Training") -> list[Trained]:
+    def train(self, jobs: Sequence[Job], task: str = "Training") -> list[TrainedMember]:
         costs = {job.name: job.cost for job in jobs}
         done = dict.fromkeys(costs, 0.0)
 
@@ -111,7 +115,7 @@ class JobRunner:
 
         helpers = spare_threads(self.device.threads, len(jobs))
 
-        def train(job: Job) -> Trained:
+        def train(job: Job) -> TrainedMember:
             with self.device.stream():
                 return self._train(job, helpers, report)
 

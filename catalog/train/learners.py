@@ -16,7 +16,7 @@ from ...nets.embedding import Embedding, MixedRows
 from ...nets.losses import SoftmaxCrossEntropy
 from ...nets.network import Network
 from ...nets.objective import Objective
-from ...nets.optimizers import Adam, Optimizer, RowAdagrad, WeightDecay
+from ...nets.optimizers import RowAdagrad, optimizers_for
 from ...nets.perceptron_rule import PerceptronLearner
 from ...nets.schedules import Schedule
 from ...nets.training import Trainer
@@ -27,7 +27,7 @@ _WARMUP = 0.05
 
 
 class Learner(ABC):
-    clock: int  # steps or rows so far
+    position: int  # steps or rows so far
 
     def __init__(self, start: Member, device: Device) -> None:
         self.start, self.device = start, device
@@ -42,16 +42,16 @@ class Learner(ABC):
 
     @abstractmethod
     def arrays(self) -> list[Array]:
-        """Everything that training changes, apart from the clock."""
+        """Everything that training changes, apart from `position`."""
 
     @abstractmethod
     def member(self) -> Member: ...
 
     def state(self) -> list[NDArray[Any]]:
-        return [np.array([self.clock]), *map(self.device.to_host, self.arrays())]
+        return [np.array([self.position]), *map(self.device.to_host, self.arrays())]
 
     def restore(self, state: list[NDArray[Any]]) -> None:
-        self.clock = int(state[0][0])
+        self.position = int(state[0][0])
         for array, saved in zip(self.arrays(), state[1:], strict=True):
             array[...] = self.device.array(saved)
 
@@ -70,16 +70,16 @@ class GradientLearner(Learner):
         objective = Objective(network, SoftmaxCrossEntropy(), device, smoothing=recipe.smoothing)
         # A row's gradient shrinks with the batch's size and is spread over the layer's units.
         history = recipe.table_patience / self.batch_size**2 / start.table.shape[1]
-        optimizers: list[Optimizer] = [Adam(objective.flat, device, recipe.rate, beta_2=0.95)]
+        rates = recipe.rate, recipe.weight_decay
+        # Reversed, since the recipes were tuned with the decay after Adam's step.
+        optimizers = optimizers_for("adam", objective.flat, device, *rates, adam=(0.9, 0.95))[::-1]
         if start.table.size:
             optimizers.append(RowAdagrad(self.embedding, device, recipe.table_rate, history))
-        if recipe.weight_decay:
-            optimizers.append(WeightDecay(objective.flat, recipe.rate * recipe.weight_decay))
         steps = recipe.epochs(rows) * math.ceil(rows / self.batch_size)
         self.trainer = Trainer(
             objective, optimizers, Schedule(int(_WARMUP * steps), "linear", steps)
         )
-        self.clock = 0
+        self.position = 0
 
     def examples(self, inputs: MixedRows, labels: NDArray[Any]) -> Examples:
         weights = self.class_weights[labels] if self.start.recipe.balance else None
@@ -88,9 +88,9 @@ class GradientLearner(Learner):
     def visit(self, examples: Examples, order: NDArray[np.int64]) -> float:
         # Equal batches: a last one of a few rows would take a large and noisy step.
         size = math.ceil(len(order) / math.ceil(len(order) / self.batch_size))
-        self.trainer.steps = self.clock
+        self.trainer.steps = self.position
         loss = self.trainer.run(examples, size, order)
-        self.clock = self.trainer.steps
+        self.position = self.trainer.steps
         return loss
 
     def arrays(self) -> list[Array]:
@@ -114,7 +114,7 @@ class MistakeLearner(Learner):
         weights = np.vstack([start.weights.coefs[0], start.table, start.weights.intercepts[0]])
         self.perceptron = PerceptronLearner(device, device.zeros(2, *weights.shape))
         self.perceptron.tables[0, ...] = device.array(weights)
-        self.clock = 0
+        self.position = 0
 
     def examples(self, inputs: MixedRows, labels: NDArray[Any]) -> Examples:
         joined = scipy.sparse.hstack(
@@ -123,16 +123,16 @@ class MistakeLearner(Learner):
         return Examples(self.device, SparseRows.from_scipy(joined, np.float32), labels)
 
     def visit(self, examples: Examples, order: NDArray[np.int64]) -> float:
-        self.perceptron.rows_seen = self.clock
+        self.perceptron.rows_seen = self.position
         mistakes = self.perceptron.run(examples, order, 0.5, self.device.sweep_rows)
-        self.clock = self.perceptron.rows_seen
+        self.position = self.perceptron.rows_seen
         return mistakes / len(order)
 
     def arrays(self) -> list[Array]:
         return [self.perceptron.tables]
 
     def member(self) -> Member:
-        self.perceptron.rows_seen = self.clock
+        self.perceptron.rows_seen = self.position
         weights, dense = (
             self.device.to_host(self.perceptron.weights()),
             len(self.start.weights.coefs[0]),

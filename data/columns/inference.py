@@ -1,76 +1,37 @@
-"""What kind of thing each column holds."""
+"""Guessing what kind of thing a column holds."""
 
 import re
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ..encoders.vector import vector_width
-from ..values.cells import as_strings
+from ..encoders import ENCODERS
+from ..subsampling import subsample
+from ..values.cells import as_strings, is_numeric
 from ..values.dates import match_date
-from ..values.names import name_key, name_words
-from ..values.numbers import GAPS, TypedNumbers, read_numbers
-from ..values.units import unit_in_name
-
-Kind = Literal["number", "category", "text", "date", "vector", "id"]
-KINDS: tuple[Kind, ...] = get_args(Kind)
+from ..values.hints import (
+    names_a_code,
+    names_a_date,
+    names_a_measurement,
+    names_a_product_id,
+    names_a_taxonomy,
+    names_prose,
+)
+from ..values.missing import means_missing
+from ..values.numbers import TypedNumbers, read_numbers
 
 _PROBE = 1000  # cells enough to tell what a column looks like
-_ID = r"id|ids|identifier|uuid|guid|key|code|codigo|código|cod|nr|no|number|ref|reference|référence"
-_PRODUCT_ID = r"sku|ean|upc|gtin|asin|isbn|mpn|barcode|handle|slug"
-_PRODUCT = r"product|item|article|variant|listing|artikel|produit|producto|produto"
-_TAXONOMY = re.compile(
-    r"categor|kategor|taxonom|breadcrumb|department|\b(sub)?(class|type|group|dept|aisle|family)\b"
-)
-_TITLE = re.compile(rf"(({_PRODUCT}|sku)?(display)?(title|name|titel|nom|nombre|nome))|{_PRODUCT}")
-_PROSE = re.compile(r"\b(description|desc|tags|keywords|body|summary|text)\b|title$")
-_MEASUREMENT = re.compile(
-    r"price|preis|pre[cç][io]|prix|cost|amount|sales|weight|gewicht|peso|poids|length|width|height|"
-    r"depth|size|volume|area|capacity|power|volt|watt|quantity|qty|count|stock|rating|year|\bage\b"
-)
-_DATE = re.compile(r"\b(date|datum|fecha|added|created|updated|modified|launched|released)\b")
 _LINK = re.compile(r"(https?://|www\.|//)\S|\S+\.(jpe?g|png|webp|gif|html?|pdf)$", re.IGNORECASE)
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]")
 
 
-class Finding(NamedTuple):
-    kind: Kind
+class Guess(NamedTuple):
+    kind: str
     reason: str
     useful: bool = True
-
-
-def _spaced(name: str) -> str:
-    return " ".join(name_words(name))
-
-
-def names_a_product_id(name: str) -> bool:
-    return bool(
-        re.search(
-            rf"(?<!per )\b({_PRODUCT_ID})( ({_ID}))?$|\b({_PRODUCT}) ?({_ID}|nummer)$",
-            _spaced(name),
-        )
-    )
-
-
-def names_a_title(name: str) -> bool:
-    return bool(_TITLE.fullmatch(name_key(name)))
-
-
-def names_a_taxonomy(name: str) -> bool:
-    return bool(_TAXONOMY.search(_spaced(name)))
-
-
-def names_a_measurement(name: str) -> bool:
-    return bool(_MEASUREMENT.search(_spaced(name)) or unit_in_name(name))
-
-
-def _names_a_code(name: str) -> bool:
-    return bool(
-        re.search(rf"\b({_ID}|zip|postcode)$|^(id|cod|codigo|código)\b|nummer$", _spaced(name))
-    )
 
 
 def _counts_rows(numbers: NDArray[np.float64]) -> bool:
@@ -96,36 +57,38 @@ def _share(cells: list[str], test: Any) -> float:
     return sum(bool(test(cell)) for cell in cells) / max(len(cells), 1)
 
 
-def _code_kind(variety: int, filled: int, reason: str) -> Finding:
+def _code_kind(variety: int, filled: int, reason: str) -> Guess:
     if variety > filled / 2 or variety > max(filled / 20, 50):
-        return Finding("id", f"an identifier: {reason}", useful=False)
-    return Finding("category", f"a code with {variety:,} values")
+        return Guess("id", f"an identifier: {reason}", useful=False)
+    return Guess("category", f"a code with {variety:,} values")
 
 
-def _is_numeric(column: "pd.Series[Any]") -> bool:
+def _holds_numbers(column: "pd.Series[Any]") -> bool:
     numbers = read_numbers(column)
     return not isinstance(numbers, TypedNumbers) or numbers.share() >= 0.8
 
 
-def _kind_of_words(name: str, cells: list[str], variety: int, filled: int) -> Finding:
-    category = Finding("category", f"{variety:,} different values")
+def _kind_of_words(name: str, cells: list[str], variety: int, filled: int) -> Guess:
+    category = Guess("category", f"{variety:,} different values")
     if names_a_taxonomy(name) or _share(cells, lambda cell: " > " in cell) > 0.5:
         return category
-    if names_a_title(name) or _PROSE.search(_spaced(name)):
-        return Finding("text", "free text")
+    if names_prose(name):
+        return Guess("text", "free text")
     words = np.mean([len(cell.split()) + len(_UNSPACED.findall(cell)) / 2 for cell in cells])
     coded = _share(cells, lambda cell: re.fullmatch(r"[!-~]*\d[!-~]*|(\w+[-_]){2,}\w+", cell))
     if coded > 0.8 and variety > filled / 10:
         return _code_kind(variety, filled, "its values are codes that seldom repeat")
     if variety > filled * (0.1 if words >= 3.5 else 0.3 if words >= 1.8 else 0.5) and variety > 8:
-        return Finding("text", "free text")
+        return Guess("text", "free text")
     return category
 
 
-def infer_kind(column: "pd.Series[Any]") -> Finding:
-    if width := vector_width(column):
-        return Finding("vector", f"lists of {width:,} numbers")
-    name, is_typed_number = str(column.name), column.dtype.kind in "iuf"
+def infer_kind(column: "pd.Series[Any]") -> Guess:
+    """An encoder may claim the column. Otherwise its name and its cells decide."""
+    for kind, encoder in ENCODERS.items():
+        if reason := encoder.recognise(column):
+            return Guess(kind, reason)
+    name, is_typed_number = str(column.name), is_numeric(column)
     if is_typed_number:
         present = column.dropna()
         filled, variety, cells = len(present), present.nunique(), []
@@ -134,40 +97,40 @@ def infer_kind(column: "pd.Series[Any]") -> Finding:
         mask = pc.not_equal(strings, "")
         present, strings = column[mask.to_numpy(zero_copy_only=False)], strings.filter(mask)
         filled, variety = len(strings), len(strings.unique())
-        cells = [cell[:500] for cell in strings[:: filled // _PROBE + 1].to_pylist()]
-        cells = [cell for cell in cells if cell.lower() not in GAPS] or cells
+        cells = [cell[:500] for cell in subsample(strings, _PROBE).to_pylist()]
+        cells = [cell for cell in cells if not means_missing(cell)] or cells
     if filled == 0:
-        return Finding("category", "it is empty", useful=False)
+        return Guess("category", "it is empty", useful=False)
     if _share(cells, _LINK.match) > 0.8:
-        return Finding("id", "it holds links", useful=False)
+        return Guess("id", "it holds links", useful=False)
     if names_a_product_id(name) and not names_a_taxonomy(name):
-        return Finding("id", "an identifier: its name says so", useful=False)
+        return Guess("id", "an identifier: its name says so", useful=False)
     numeric = is_typed_number or (
-        _is_numeric(present.iloc[:: filled // _PROBE + 1]) and _is_numeric(present)
+        _holds_numbers(subsample(present, _PROBE)) and _holds_numbers(present)
     )
-    if _names_a_code(name) and not (numeric and _is_measured(present)):
+    if names_a_code(name) and not (numeric and _is_measured(present)):
         return _code_kind(variety, filled, "its name says so")
     if _share(cells, match_date) > 0.8:
-        finding = Finding("date", "dates")
+        guess = Guess("date", "dates")
     elif not numeric:
-        finding = _kind_of_words(name, cells, variety, filled)
-    elif _DATE.search(_spaced(name)) and _are_day_counts(present):
-        finding = Finding("date", "dates as a spreadsheet's serial numbers")
+        guess = _kind_of_words(name, cells, variety, filled)
+    elif names_a_date(name) and _are_day_counts(present):
+        guess = Guess("date", "dates as a spreadsheet's serial numbers")
     elif _share(cells, re.compile(r"'?0\d+|'\d+").fullmatch) > 0.02:
-        finding = _code_kind(variety, filled, "digits kept as text")
+        guess = _code_kind(variety, filled, "digits kept as text")
     elif (
         not names_a_measurement(name)
         and isinstance(numbers := read_numbers(present), np.ndarray)
         and _counts_rows(numbers)
     ):
-        finding = Finding("id", "row numbers or serial numbers", useful=False)
+        guess = Guess("id", "row numbers or serial numbers", useful=False)
     elif names_a_taxonomy(name) and not _is_measured(present) and variety < filled / 4:
-        finding = Finding("category", f"a code with {variety:,} values")
+        guess = Guess("category", f"a code with {variety:,} values")
     else:
-        finding = Finding("number", "numbers")
+        guess = Guess("number", "numbers")
     if variety == 1 and filled == len(column):
-        return finding._replace(reason="it is the same in every row", useful=False)
-    return finding
+        return guess._replace(reason="it is the same in every row", useful=False)
+    return guess
 
 
 def _are_day_counts(column: "pd.Series[Any]") -> bool:

@@ -1,22 +1,21 @@
 """A labelled catalog, read and ready to train on."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from ...backend.host.hashing import hash_strings
-from .. import CatalogError
+from ..columns.options import ColumnOptions
+from ..errors import CatalogError
 from ..files.source import Source
-from ..labels.target import check_target
+from ..labels.target import Target
 from ..products.families import join_families
 from ..progress import Progress, unwatched
-from ..rows.store import Block
+from ..rows.block import Block
 from ..rows.subsets import Subset
 from ..values.cells import buffers
-from ..values.conventions import Conventions
 from .census import Census
 from .profile import Profile, profile_of
-from .selection import ColumnOptions
 from .spec import DatasetSpec
 
 
@@ -36,53 +35,46 @@ def _block_checksum(block: Block) -> int:
 @dataclass(frozen=True)
 class Dataset:
     census: Census
-    survey: DatasetSpec
-    conventions: Conventions
+    spec: DatasetSpec
     whole: Subset
 
     @classmethod
     def read(
-        cls, source: Source, target: str, choices: ColumnOptions, progress: Progress = unwatched
+        cls,
+        source: Source,
+        target: Target,
+        options: ColumnOptions,
+        progress: Progress = unwatched,
+        earlier: DatasetSpec | None = None,
     ) -> "Dataset":
-        census, conventions = Census.take(source, target, progress), source.conventions()
-        check_target(census.spellings, target)
-        survey = DatasetSpec.of(census, target, choices, conventions)
-        if not survey.schema.used:
-            reasons = "".join(f' "{c.name}": {c.reason}.' for c in survey.schema.columns[:8])
+        """With an ``earlier`` model's spec, its columns and classes are kept."""
+        if earlier:
+            target = replace(earlier.target, column=target.column)
+        census = Census.take(source, target, progress)
+        if not (earlier and census.labelled):  # an update may bring a single row
+            census.target.check_learnable(census.spellings)
+        spec = earlier.extended(census, options) if earlier else DatasetSpec.infer(census, options)
+        if not spec.schema.used:
+            reasons = "".join(f' "{c.name}": {c.reason}.' for c in spec.schema.columns[:8])
             raise CatalogError(
                 f"No column can be learnt from.{reasons} Add columns, or force one with --use."
             )
-        return cls.store(source, census, survey, conventions, progress)
-
-    @classmethod
-    def store(
-        cls,
-        source: Source,
-        census: Census,
-        survey: DatasetSpec,
-        conventions: Conventions,
-        progress: Progress,
-    ) -> "Dataset":
-        work = partial(survey.block, conventions=conventions)
-        store = source.store(work, survey.blocks_needed(census), progress)
+        work = partial(spec.block, conventions=census.conventions)
+        store = source.store(work, spec.blocks_needed(census), progress)
         join_families(store)
-        return cls(census, survey, conventions, Subset(store))
-
-    @property
-    def has_text(self) -> bool:
-        return bool(self.survey.schema.of_kind("text"))
+        return cls(census, spec, Subset(store))
 
     @cached_property
     def profile(self) -> Profile:
-        return profile_of(self.census, self.survey, self.conventions)
+        return profile_of(self.census, self.spec)
 
     def remarks(self) -> list[str]:
         """What a user would be surprised to learn later."""
-        leaks = [column for column in self.survey.schema.columns if column.is_leak]
-        return self.census.remarks(self.survey.classes) + [column.remark() for column in leaks]
+        leaks = [column for column in self.spec.schema.columns if column.is_leak]
+        return self.census.remarks() + [column.remark() for column in leaks]
 
     def checksum(self, *settings: object) -> int:
         """Of every row, in its place, and of the settings."""
         return zlib.crc32(
-            repr((settings, self.survey, list(self.whole.each(_block_checksum)))).encode()
+            repr((settings, self.spec, list(self.whole.each(_block_checksum)))).encode()
         )

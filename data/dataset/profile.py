@@ -1,22 +1,26 @@
 """What a catalog holds, and how it is read."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from ..columns.options import ColumnOptions, typed_columns
 from ..columns.schema import Column, Schema
+from ..encoders.base import ScalarEncoder
 from ..errors import CatalogError
 from ..files.source import Source
-from ..labels.target import Classes
+from ..labels.target import NO_TARGET, Target
 from ..progress import Progress, unwatched
-from ..values.cells import as_strings, code_hashes
+from ..subsampling import subsample
 from ..values.conventions import Conventions
+from ..values.missing import are_blank
 from ..values.names import quoted
 from .census import Census
 from .screening import USELESS
-from .selection import ColumnOptions, typed_columns
 from .spec import DatasetSpec
 
 _POINTS = 1500
@@ -30,8 +34,7 @@ class ColumnProfile:
     suspect: bool
     reason: str
     missing: int
-    low: float | None
-    high: float | None
+    range: tuple[float | None, float | None] | None = None  # of an amount
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ class Profile:
     rows: int
     unreadable: int
     target: str | None
-    classes: dict[str, int]
+    class_sizes: dict[str, int]
     merges: dict[str, list[str]]
     columns: list[ColumnProfile]
     split: str  # how rows are held out
@@ -59,44 +62,45 @@ class Profile:
 
     @property
     def labelled_rows(self) -> int:
-        return sum(self.classes.values())
+        return sum(self.class_sizes.values())
 
 
 def two_numbers(schema: Schema) -> list[int]:
     """Which of a record's numbers to plot: price and weight, if they are there."""
-    columns = schema.number_owners()
-    usable = [
-        i
-        for i, column in enumerate(columns)
-        if column.kind == "number" and column.low != column.high and not column.is_suspect
-    ]
-    usable.sort(key=lambda i: ("price" not in columns[i].name.lower(), len(columns[i].name)))
-    others = sorted(usable[1:], key=lambda i: "weight" not in columns[i].name.lower())
+    names = {
+        index: column.name.lower()
+        for index, column in enumerate(schema.owners("numbers"))
+        if (limits := column.encoder.amounts) and limits[0] != limits[1] and not column.is_suspect
+    }
+    usable = sorted(names, key=lambda index: ("price" not in names[index], len(names[index])))
+    others = sorted(usable[1:], key=lambda index: "weight" not in names[index])
     return [usable[0], others[0]] if others else []
 
 
-def _scatter(survey: DatasetSpec, sample: pd.DataFrame, conventions: Conventions) -> Scatter | None:
-    if not (chosen := two_numbers(survey.schema)):
+def _scatter(census: Census, schema: Schema) -> Scatter | None:
+    if not (chosen := two_numbers(schema)):
         return None
-    sample = sample.iloc[:: len(sample) // _POINTS + 1]
-    x, y = (survey.schema.number_owners()[index].name for index in chosen)
-    points = survey.schema.records(sample, conventions).numbers[chosen]
-    return Scatter(x, y, points, survey.classes.encode(sample[survey.target]))
+    sample = subsample(census.sample, _POINTS)
+    x, y = (schema.owners("numbers")[index].name for index in chosen)
+    points = schema.records(sample, census.conventions).numbers[chosen]
+    return Scatter(x, y, points, census.target.labels(sample))
 
 
-def _described(column: Column, missing: int) -> ColumnProfile:
-    limits = (column.low, column.high) if column.kind == "number" else (None, None)
-    return ColumnProfile(
-        column.name, column.kind, column.used, column.is_suspect, column.reason, missing, *limits
-    )
+def _values(column: Column, table: pd.DataFrame, conventions: Conventions) -> NDArray[np.float64]:
+    """NaN where a cell is missing, and infinity where it is filled but not a number or a date."""
+    if isinstance(column.encoder, ScalarEncoder):
+        try:
+            return column.encoder.parse(table[column.name], conventions)
+        except CatalogError:
+            if column.used:
+                raise
+    return np.where(are_blank(table[column.name]), np.nan, np.inf)
 
 
-def _blanks(cells: "pd.Series[Any]") -> "pd.Series[bool]":
-    if cells.dtype == object:  # a cell may be an array
-        return cells.map(lambda cell: isinstance(cell, str) and not cell) | cells.isna()
-    return (
-        cells.isna() | cells.isin([""]) if isinstance(cells.dtype, pd.StringDtype) else cells.isna()
-    )
+def _described(column: Column, missing: int, limits: Any) -> ColumnProfile:
+    limits = limits if column.encoder.is_amount else None
+    facts = column.name, column.kind, column.used, column.is_suspect, column.reason
+    return ColumnProfile(*facts, missing, limits)
 
 
 def _column_remarks(columns: list[Column]) -> list[str]:
@@ -110,89 +114,69 @@ def _column_remarks(columns: list[Column]) -> list[str]:
     return [*remarks, f"{together}: {quoted(useless)}."] if useless else remarks
 
 
-def profile_of(census: Census, survey: DatasetSpec, conventions: Conventions) -> Profile:
-    """From what training has already read. Gaps are estimated from its sample."""
-    sample, classes = census.sample, survey.classes
-    few = sample.iloc[:: len(sample) // 5000 + 1]
-    columns = [
-        _described(
-            column,
-            round(_blanks(few[column.name]).mean() * census.spellings.total()),
-        )
-        for column in survey.schema.columns
-        if column.name in few
-    ]
+def profile_of(census: Census, spec: DatasetSpec) -> Profile:
+    """From what training has already read. Missing values are estimated from its sample."""
+    few, target = subsample(census.sample, 5000), census.target
+    columns = [column for column in spec.schema.columns if column.name in few]
+    shares = [np.isnan(_values(column, few, census.conventions)).mean() for column in columns]
     return Profile(
         census.rows,
         census.unreadable,
-        survey.target,
-        dict(zip(classes.names, classes.sizes(census.spellings).tolist(), strict=True)),
-        classes.merges(census.spellings),
-        columns,
-        survey.split_rule,
-        _scatter(survey, sample, conventions),
-        census.remarks(classes),
-        _column_remarks([column for column in survey.schema.columns if column.name in few]),
+        target.column,
+        dict(zip(target.classes, census.class_sizes().tolist(), strict=True)),
+        target.merges(census.spellings),
+        [
+            _described(column, round(share * census.labelled), column.encoder.amounts)
+            for column, share in zip(columns, shares, strict=True)
+        ],
+        spec.split_rule,
+        _scatter(census, spec.schema),
+        census.remarks(),
+        _column_remarks(columns),
     )
+
+
+def profile_under(spec: DatasetSpec, source: Source, target: Target) -> Profile:
+    """Another file, read with a trained model's columns."""
+    census = Census.take(source, target)
+    return profile_of(census, replace(spec, schema=spec.schema.named_as(census.sample)))
 
 
 def _measure_all(
     source: Source, schema: Schema, conventions: Conventions, progress: Progress
 ) -> list[ColumnProfile]:
-    """Count the gaps and find the ranges over every row."""
-    numeric = [column for column in schema.columns if column.kind in ("number", "date")]
-    missing = dict.fromkeys((column.name for column in schema.columns), 0)
-    ranges: dict[str, list[float]] = {name: [] for name in missing}
+    """Count the missing values and find the ranges, over every row."""
+    missing = Counter[str]()
+    extremes: dict[str, list[float]] = {column.name: [] for column in schema.columns}
     for chunk in source.chunks():
         table = chunk.clear_rows()
         for column in schema.columns:
-            cells = table[column.name]
-            values = None
-            if column in numeric:
-                try:
-                    values = column.parse(cells, conventions)
-                except CatalogError:
-                    if column.used:
-                        raise
-            gaps = code_hashes(as_strings(cells)) == 0 if values is None else np.isnan(values)
-            missing[column.name] += int(gaps.sum())
-            if values is not None and not gaps.all():
-                ranges[column.name] += [float(np.nanmin(values)), float(np.nanmax(values))]
+            values = _values(column, table, conventions)
+            missing[column.name] += int(np.isnan(values).sum())
+            if np.isfinite(values).any():
+                extremes[column.name] += [float(np.nanmin(values)), float(np.nanmax(values))]
         progress("Measuring", chunk.done)
-    return [
-        _described(
-            replace(
-                c, low=min(ranges[c.name], default=None), high=max(ranges[c.name], default=None)
-            ),
-            missing[c.name],
-        )
-        for c in schema.columns
-    ]
-
-
-def profile_under(survey: DatasetSpec, source: Source, target: str) -> Profile:
-    """Another file, read with a trained model's columns."""
-    census, conventions = Census.take(source, target), source.conventions()
-    schema = survey.schema.named_as(census.sample)
-    survey = replace(survey, target=target, classes=Classes.of(census.spellings), schema=schema)
-    return profile_of(census, survey, conventions)
+    ranges = [(min(each, default=None), max(each, default=None)) for each in extremes.values()]
+    pairs = zip(schema.columns, ranges, strict=True)
+    return [_described(column, missing[column.name], limits) for column, limits in pairs]
 
 
 def inspect_source(
-    source: Source, target: str | None, choices: ColumnOptions, progress: Progress = unwatched
+    source: Source, target: Target, options: ColumnOptions, progress: Progress = unwatched
 ) -> Profile:
-    census, conventions = Census.take(source, target, progress), source.conventions()
-    if target is None or not census.spellings:
-        sample = Census.take(source, None).sample.drop(columns=target) if target else census.sample
-        schema = Schema.measure(typed_columns(sample, choices), sample, conventions)
-        profile = Profile(census.rows, census.unreadable, target, {}, {}, [], "")
+    census = Census.take(source, target, progress)
+    if census.labelled:
+        spec = DatasetSpec.infer(census, options)
+        schema, profile = spec.schema, profile_of(census, spec)
     else:
-        survey = DatasetSpec.of(census, target, choices, conventions)
-        schema, profile = survey.schema, profile_of(census, survey, conventions)
-    columns = _measure_all(source, schema, conventions, progress)
-    if target is not None:
-        label = ColumnProfile(
-            target, "category", False, False, "it is the target", census.unlabelled, None, None
-        )
-        columns.insert(census.sample.columns.tolist().index(target), label)
+        sample = census.sample
+        if target != NO_TARGET:  # then the sample has only labelled rows
+            sample = Census.take(source, NO_TARGET).sample.drop(columns=target.column)
+        schema = Schema.fit(typed_columns(sample, options), sample, census.conventions)
+        profile = Profile(census.rows, census.unreadable, target.column or None, {}, {}, [], "")
+    columns = _measure_all(source, schema, census.conventions, progress)
+    if target != NO_TARGET:
+        label = Column.of(target.column, "category", False, "it is the target")
+        place = census.sample.columns.tolist().index(target.column)
+        columns.insert(place, _described(label, census.unlabelled, None))
     return replace(profile, columns=columns)

@@ -11,15 +11,13 @@ from scipy.special import chdtrc
 
 from ...backend.host.hashing import Hashes, HashIndex, combine, split_words, word_contexts
 from ...backend.host.sparse_building import first_in_row
-from ..columns.inference import names_a_title
 from ..columns.schema import Column, Schema
-from ..labels.target import Classes
+from ..labels.target import Target
 from ..rows.records import Records
 from ..values.cells import Strings, buffers, plain_text
+from ..values.hints import names_a_title
 
-# Accuracy beyond chance. Tags are a leak more often than a brand or a weight that says as much.
-_GIVES_AWAY = {"text": 0.75, "category": 0.85, "number": 0.9, "date": 0.9}
-_GIVES_AWAY_WITHOUT_TITLE = 0.98  # some column is then expected to say a lot
+_GIVES_AWAY_WITHOUT_TITLE = 0.98  # accuracy beyond chance; some column must then say a lot
 _LEAST_ROWS = 30
 _MOST_WORDS = 300_000
 # Held-out rows take part in the tests, so a column that passed by luck would flatter the score.
@@ -130,10 +128,10 @@ def _measure(cells: Any, filled: NDArray[np.bool_], labels: Numbers) -> tuple[fl
     return 2 * min(p_value, tokens.p_value()), _beyond_chance(tokens.right_alone(), tokens.labels)
 
 
-def _spelling_out(text: Strings, labels: Numbers, classes: Classes) -> float:
+def _spelling_out(text: Strings, labels: Numbers, target: Target) -> float:
     """The share of the filled cells that hold every word of their row's label, beyond chance."""
     words = split_words(*buffers(text))
-    names = split_words(*buffers(plain_text(pa.array(classes.names, pa.large_string()))))
+    names = split_words(*buffers(plain_text(pa.array(target.classes, pa.large_string()))))
     rows, lengths = np.flatnonzero(np.diff(words.offsets)), np.diff(names.offsets)
     owners = np.arange(len(text), dtype=np.uint64).repeat(np.diff(words.offsets))
     held = HashIndex(combine(owners, words.hashes, 0))
@@ -163,7 +161,7 @@ def _matter_in_pairs(columns: list[Numbers | Hashes], labels: Numbers) -> NDArra
 
 
 def _undiscovered(p_values: dict[str, float]) -> set[str]:
-    """Those that fail the procedure of Benjamini and Hochberg (1995)."""
+    """The columns whose link to the label could be chance (Benjamini and Hochberg, 1995)."""
     ranked = np.sort(list(p_values.values()))
     bars = _FALSE_DISCOVERIES * np.arange(1, len(ranked) + 1) / max(len(ranked), 1)
     highest = ranked[ranked <= bars].max(initial=-1)
@@ -171,32 +169,31 @@ def _undiscovered(p_values: dict[str, float]) -> set[str]:
 
 
 def screen(
-    schema: Schema, records: Records, labels: Numbers, classes: Classes, exempt: set[str]
+    schema: Schema, records: Records, labels: Numbers, target: Target, exempt: set[str]
 ) -> Schema:
     """Mark the suspects and leave out the useless columns. ``records`` has a row a product."""
     # A table's only text passes for its title, though it may be tags.
     if schema.title and len(schema.used) > 1 and not names_a_title(schema.title):
-        text = records.texts[schema.index_of(schema.title)]
-        if _spelling_out(text, labels, classes) >= 0.95:
+        text = schema.values_in(records, schema.title)
+        if _spelling_out(text, labels, target) >= 0.95:
             schema = replace(schema, title=None)
-    gaps, cells, measures = schema.gaps(records), {}, {}
-    for column, blank in zip(schema.used, gaps, strict=True):
-        if column.name != schema.title and column.kind != "vector":
-            cells[column.name] = schema.cells_in(records, column)
-            measures[column.name] = _measure(cells[column.name], ~blank, labels)
-    bars = _GIVES_AWAY if schema.title else dict.fromkeys(_GIVES_AWAY, _GIVES_AWAY_WITHOUT_TITLE)
-    measured = (column for column in schema.used if column.name in measures)
-    suspects = {c.name for c in measured if measures[c.name][1] >= bars[c.kind]}
+    missing, cells, p_values, suspects = schema.missing(records), {}, {}, set()
+    for column, blank in zip(schema.used, missing, strict=True):
+        name, bar = column.name, column.encoder.gives_away
+        if name != schema.title and bar is not None:
+            cells[name] = schema.values_in(records, name)
+            p_values[name], accuracy = _measure(cells[name], ~blank, labels)
+            if accuracy >= (bar if schema.title else _GIVES_AWAY_WITHOUT_TITLE):
+                suspects.add(name)
     # This finds tags in a catalog that is too small to learn a word for each class from.
-    texts = (column.name for column in schema.of_kind("text") if column.name in cells)
-    suspects |= {name for name in texts if _spelling_out(cells[name], labels, classes) >= 0.5}
+    texts = (column.name for column in schema.texts if column.name in cells)
+    suspects |= {name for name in texts if _spelling_out(cells[name], labels, target) >= 0.5}
     suspects -= exempt
-    useless = _undiscovered({name: p_value for name, (p_value, _) in measures.items()})
-    useless -= suspects | exempt
+    useless = _undiscovered(p_values) - suspects - exempt
     if len(useless) > _HARMLESS and not schema.title:
         dense = [
             column.name
-            for column, blank in zip(schema.used, gaps, strict=True)
+            for column, blank in zip(schema.used, missing, strict=True)
             if column.name in cells and blank.mean() < 0.5
         ]
         if len(dense) > _MOST_PAIRED:

@@ -3,64 +3,98 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..columns.inference import Kind, infer_kind
+from ..columns.inference import infer_kind
+from ..columns.options import ColumnOptions
 from ..columns.schema import Column, Schema
+from ..encoders.base import ScalarEncoder
 from ..errors import CatalogError
-from ..files.chunks import ROWS_A_PART, Chunk
-from ..labels.target import Classes
+from ..files.chunks import ROWS_A_PART, Chunk, ReadOptions
+from ..files.file_source import FileSource
+from ..labels.target import Target
 from ..products.key import ProductKey, feature_hashes
+from ..products.key_finding import find_title, with_titles
+from ..rows.block import Block, PendingBlock
 from ..rows.records import Records
-from ..rows.store import Block, Unkeyed
+from ..subsampling import subsample
+from ..values.cells import as_strings, plain_text
 from ..values.conventions import Conventions
+from ..values.names import name_key, positional_name
 from .census import SAMPLE_ROWS, Census
-from .selection import ColumnOptions, select_columns
+from .selection import select_columns
 
 BLOCK_BYTES = 2**28  # of features
 
 
-def time_column(
-    sample: pd.DataFrame, choices: ColumnOptions, conventions: Conventions
-) -> Column | None:
-    name = choices.resolve("time", list(sample.columns))
+def _time_column(census: Census, options: ColumnOptions) -> Column | None:
+    name = options.resolve("time", list(census.inputs.columns))
     if name is None:
         return None
-    kind: Kind = "date" if infer_kind(sample[name]).kind == "date" else "number"
-    time = Column(name, kind, False, "it sets the split")
-    if np.isnan(time.parse(sample[name], conventions)).all():
+    kind = "date" if infer_kind(census.sample[name]).kind == "date" else "number"
+    time = Column.of(name, kind, False, "it sets the split")
+    if np.isnan(_times(time, census.sample, census.conventions)).all():
         raise CatalogError(f'--time needs dates or numbers, and "{name}" has neither.')
     return time
 
 
+def _times(
+    time: Column | None, table: pd.DataFrame, conventions: Conventions
+) -> NDArray[np.float64]:
+    if time and isinstance(time.encoder, ScalarEncoder):
+        return time.encoder.parse(table[time.name], conventions)
+    return np.zeros(len(table))
+
+
 @dataclass(frozen=True)
 class DatasetSpec:
-    target: str
-    classes: Classes
+    target: Target
     schema: Schema
     key: ProductKey
     time: Column | None
 
     @classmethod
-    def of(
-        cls, census: Census, target: str, choices: ColumnOptions, conventions: Conventions
-    ) -> "DatasetSpec":
-        classes, table = Classes.of(census.spellings), census.sample
-        labels, features = classes.encode(table[target]), table.drop(columns=target)
-        schema, key = select_columns(
-            features, labels, classes, choices, conventions, census.sampled
-        )
-        return cls(target, classes, schema, key, time_column(features, choices, conventions))
+    def infer(cls, census: Census, options: ColumnOptions) -> "DatasetSpec":
+        return cls(census.target, *select_columns(census, options), _time_column(census, options))
 
-    def _times(self, table: pd.DataFrame, conventions: Conventions) -> NDArray[np.float64]:
-        if self.time is None:
-            return np.zeros(len(table))
-        times = self.time.parse(table[self.time.name], conventions)
-        return np.nan_to_num(times, nan=-1e300)  # an undated row counts as old
+    def extended(self, census: Census, options: ColumnOptions) -> "DatasetSpec":
+        """For more rows of the same catalog: the same columns, with any new classes and words."""
+        table, names = census.inputs, list(census.inputs.columns)
+        # An inherited --group or --time applies only if the new rows have that column.
+        lacking = {name_key(c.name) for c in self.schema.columns} - set(map(name_key, names))
+        group, time = (None if name_key(n) in lacking else n for n in (options.group, options.time))
+        options, schema = replace(options, group=group, time=time), self.schema.named_as(table)
+        texts = [column for column in schema.texts if not column.is_suspect]
+        schema = replace(schema, title=schema.title or find_title(table, texts))
+        key = self.key.within(names)
+        if key.title:
+            titles = plain_text(as_strings(table[key.title]))
+            key = with_titles(key, titles, census.target.labels(census.sample), census.sampled)
+        key = replace(key, group=options.resolve("group", names) or key.group)
+        return DatasetSpec(census.target, schema, key, _time_column(census, options))
+
+    def open(self, path: Path, options: ReadOptions) -> FileSource:
+        """Open a file that should have these columns, even if it has no header."""
+        names = [column.name for column in self.schema.columns]
+        by_position = [positional_name(position) for position in range(1, len(names) + 2)]
+        if {*names, self.target.column} != set(by_position):
+            source = FileSource(
+                path, replace(options, expected=[column.name for column in self.schema.used])
+            )
+        else:
+            source = FileSource(path, options)
+            if options.header is None and self.schema.used[0].name not in source.columns:
+                source = FileSource(
+                    path, replace(options, header=False)
+                )  # like the file trained on
+        if source.columns == by_position[:-1]:  # no header, and the training columns less the label
+            source = FileSource(path, replace(options, header=False, names=names))
+        return source
 
     @property
     def split_rule(self) -> str:
@@ -70,13 +104,14 @@ class DatasetSpec:
         latest = self.time and f' The products that came last by "{self.time.name}" are held out.'
         return rule + (latest or "")
 
-    def block(self, chunk: Chunk, conventions: Conventions) -> Unkeyed:
+    def block(self, chunk: Chunk, conventions: Conventions) -> PendingBlock:
         """The chunk's labelled rows. Chunks teach the conventions, so they must come in order."""
         table, places = chunk.clear_rows(), chunk.places()
-        labels = self.classes.encode(table[self.target])
+        labels = self.target.labels(table)
         if labels.min(initial=0) < 0:
             table, places, labels = table[labels >= 0], places[labels >= 0], labels[labels >= 0]
-        records, times = self.schema.records(table, conventions), self._times(table, conventions)
+        records = self.schema.records(table, conventions)
+        times = np.nan_to_num(_times(self.time, table, conventions), nan=-1e300)  # undated is old
 
         def signed() -> Block:
             signatures = self.key.signatures(table, lambda: feature_hashes(records))
@@ -93,17 +128,12 @@ class DatasetSpec:
 
     def blocks_needed(self, census: Census) -> int:
         """Enough that the features of any one fit in memory."""
-        sample, rows = census.sample, census.spellings.total()
+        sample, rows = subsample(census.sample, 500), census.labelled
         text_bytes: Any = sum(
-            sample[column.name]
-            .iloc[:: len(sample) // 500 + 1]
-            .astype("str")
-            .str.len()
-            .fillna(0)
-            .mean()
-            for column in self.schema.of_kind("text")
+            sample[column.name].astype("str").str.len().fillna(0).mean()
+            for column in self.schema.texts
             if column.name in sample
         )
-        width = sum(column.width for column in self.schema.used)
+        width = sum(column.encoder.width for column in self.schema.used)
         row_bytes = 30 * text_bytes + 20 * width + min(300 * width, 5000)
         return math.ceil(rows / min(SAMPLE_ROWS, max(BLOCK_BYTES / row_bytes, 1000)))

@@ -1,7 +1,8 @@
 """Columns in which each cell is a list of numbers, such as an embedding."""
 
 from contextlib import suppress
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,10 @@ from numpy.typing import NDArray
 
 from ..errors import CatalogError
 from ..limits import check_width
+from ..subsampling import subsample
 from ..values.cells import as_strings
+from ..values.conventions import Conventions
+from .base import Encoder, Parsed
 
 _NUMBER = r"(?i:[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|-?inf(inity)?)"
 _VECTOR = rf"^\s*\[\s*{_NUMBER}([\s,]+{_NUMBER})*\s*\]\s*$"
@@ -32,11 +36,11 @@ def _lengths(lists: Any) -> NDArray[np.int64]:
     return np.asarray(pc.list_value_length(lists).fill_null(0))
 
 
-def vector_width(cells: "pd.Series[Any]") -> int:
+def _common_length(cells: "pd.Series[Any]") -> int:
     """How many numbers nearly every filled cell holds, or 0 if the cells are not vectors."""
     if cells.dtype.kind != "O":
         return 0
-    cells = cells.iloc[:: len(cells) // 200 + 1].dropna()
+    cells = subsample(cells, 200).dropna()
     starts = ("[" if pd.api.types.is_list_like(cell) else str(cell).strip()[:1] for cell in cells)
     if "[" not in (filled := list(filter(None, starts))):
         return 0
@@ -45,17 +49,39 @@ def vector_width(cells: "pd.Series[Any]") -> int:
     return width if counts.max() >= 0.9 * len(filled) else 0
 
 
-def read_vectors(cells: "pd.Series[Any]", width: int) -> NDArray[np.float64]:
-    """(width, rows). A blank or a stray cell is a gap, of NaN."""
-    values, lists = np.full((len(cells), width), np.nan), _lists(cells)
-    lengths = _lengths(lists)
-    fits = lengths == width
-    if lengths.any() and not fits.any():
-        row = np.flatnonzero(lengths)[0]
-        raise CatalogError(
-            f'"{cells.name}" had lists of {width:,} numbers in training, but '
-            f"{cells.index.name or 'row'} {cells.index[row]} has {lengths[row]:,}."
-        )
-    numbers = pc.list_flatten(lists.filter(fits)).to_numpy(zero_copy_only=False)
-    values[fits] = numbers.reshape(-1, width)
-    return np.where(np.isfinite(values), values, np.nan).T
+@dataclass(frozen=True)
+class VectorEncoder(Encoder):
+    kind = "vector"
+    part = "numbers"
+    is_distinctive = True
+
+    length: int = 1
+
+    @classmethod
+    def recognise(cls, cells: "pd.Series[Any]") -> str | None:
+        length = _common_length(cells)
+        return f"lists of {length:,} numbers" if length else None
+
+    @property
+    def width(self) -> int:
+        return self.length
+
+    def fit(self, cells: "pd.Series[Any]", read: Any, conventions: Conventions) -> Self:
+        if not (length := _common_length(cells)):
+            raise CatalogError(f'"{cells.name}" does not hold lists of equally many numbers.')
+        return replace(self, length=length)
+
+    def transform(self, cells: "pd.Series[Any]", read: Any, conventions: Conventions) -> Parsed:
+        """A blank or a stray cell is missing, as NaN."""
+        values, lists = np.full((len(cells), self.length), np.nan), _lists(cells)
+        lengths = _lengths(lists)
+        fits = lengths == self.length
+        if lengths.any() and not fits.any():
+            row = np.flatnonzero(lengths)[0]
+            raise CatalogError(
+                f'"{cells.name}" had lists of {self.length:,} numbers in training, but '
+                f"{cells.index.name or 'row'} {cells.index[row]} has {lengths[row]:,}."
+            )
+        numbers = pc.list_flatten(lists.filter(fits)).to_numpy(zero_copy_only=False)
+        values[fits] = numbers.reshape(-1, self.length)
+        return Parsed(list(np.where(np.isfinite(values), values, np.nan).T))

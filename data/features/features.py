@@ -21,8 +21,8 @@ from .tokens import TextTokens, Tokens, exact_values, text_tokens
 MOST_TOKENS = 180_000
 _MOST_CROSSED = 12
 _LEAST_ROWS_A_VALUE = 4
-# Beside text, whose vectors have length 1, the other inputs are turned down.
-_MOST_BESIDE_TEXT = 6  # filled cells in a row; more are together no louder than this many
+# Beside text, whose vectors have length 1, the other inputs are scaled down.
+_MOST_BESIDE_TEXT = 6  # filled cells in a row; with more, each is scaled down further
 _SIZES = {  # dense, codes, values, pairs
     False: (1.0, 1.0, 0.7, 0.5),
     True: (0.4, 0.6, 0.3, 0.2),
@@ -92,13 +92,13 @@ def _found_in_text(text: TextTokens) -> list[_Found]:
 
 
 def _found_in_columns(
-    values: Hashes, gaps: Hashes, pairs: NDArray[np.int64], least: int, size: float
+    values: Hashes, missing: Hashes, pairs: NDArray[np.int64], least: int, size: float
 ) -> _Found:
-    """``gaps`` is the values of a blank row. They get no token, or sparse columns would be loud."""
+    """``missing`` is a blank row's values. They get no token: sparse columns would swamp it."""
     index = HashIndex(cross(values, pairs).ravel())
     counts = np.bincount(index.numbers).astype(np.float64)
     kept = (counts >= least) & (counts < values.shape[1])  # one that is always there says nothing
-    kept &= ~np.isin(index.keys, cross(gaps, pairs))
+    kept &= ~np.isin(index.keys, cross(missing, pairs))
     return _Found(index.keys[kept], counts[kept], np.full(kept.sum(), size))
 
 
@@ -130,10 +130,10 @@ class Features:
     def fit(cls, sample: Records, detail: Detail, limit: int = MOST_TOKENS) -> "Features":
         values, codes = exact_values(sample), len(sample.codes)
         blank = np.full((len(sample.numbers), 1), np.nan), np.zeros((codes, 1), np.uint64)
-        gaps = exact_values(Records(*blank, []))
-        filled = np.count_nonzero(values != gaps) / len(sample) if sample.texts else 0
-        volume = math.sqrt(_MOST_BESIDE_TEXT / max(filled, _MOST_BESIDE_TEXT))
-        dense_size, *sizes = (size * volume for size in _SIZES[bool(sample.texts)])
+        missing = exact_values(Records(*blank, []))
+        filled = np.count_nonzero(values != missing) / len(sample) if sample.texts else 0
+        scale = math.sqrt(_MOST_BESIDE_TEXT / max(filled, _MOST_BESIDE_TEXT))
+        dense_size, *sizes = (size * scale for size in _SIZES[bool(sample.texts)])
         singles = [_singly(0, codes)[sample.codes.any(axis=1)], _singly(codes, len(values))]
         crossed: list[int] = []
         if detail >= Detail.PAIRS:
@@ -147,7 +147,7 @@ class Features:
         ]
         least = 1, max(_LEAST_ROWS_A_VALUE, len(sample) // 10_000), 2
         groups = [
-            [_found_in_columns(values, gaps, *options)]
+            [_found_in_columns(values, missing, *options)]
             for options in zip(pairs, least, sizes, strict=True)
         ]
         in_text = [
@@ -197,6 +197,11 @@ class Features:
 
     def knows(self, hashes: Hashes) -> NDArray[np.bool_]:
         return self._index.find(hashes) >= 0
+
+    def knows_codes(self, records: Records) -> NDArray[np.bool_]:
+        """(codes, rows). A missing one is not known."""
+        hashes = cross(np.ascontiguousarray(records.codes), _singly(0, len(records.codes)))
+        return np.asarray(self.knows(hashes.ravel()).reshape(hashes.shape).T & (records.codes != 0))
 
     def rows_with(self, hashes: Hashes) -> NDArray[np.float32]:
         """How many of the training rows had each token of text: the inverse of `_rarity`."""

@@ -34,17 +34,17 @@ def _edges(values: NDArray[Any], bins: int) -> NDArray[Any]:
 
 @dataclass(frozen=True)
 class Scaling:
-    """The features are the scaled numbers, a flag for each gap, then the bins."""
+    """The features are the scaled numbers, a flag for each missing one, then the bins."""
 
     median: NDArray[np.float64]  # (columns,)
     spread: NDArray[np.float64]
-    has_gaps: NDArray[np.bool_]  # or may have
+    flagged: NDArray[np.bool_]  # the columns that have a flag
     bin_column: NDArray[np.int64]  # (bins,), ascending
     bin_start: NDArray[np.float32]
     bin_slope: NDArray[np.float32]
     bin_centre: NDArray[np.float32]
-    # Flags are centred on it, and a gap has no bin, so that a sparse column is mostly zeros.
-    gap_share: NDArray[np.float32] | None  # (columns,); None in a model of format 1
+    # Flags are centred on it, and a missing number has no bin, so a sparse column is mostly zeros.
+    missing_share: NDArray[np.float32] | None  # (columns,); None in a model of format 1
 
     @classmethod
     def fit(cls, numbers: NDArray[np.float64], with_bins: bool = True) -> Self:
@@ -65,14 +65,16 @@ class Scaling:
                 found.append((column, edge, 1 / width, 1 - below / len(values)))
         owner, *ramps = np.array(found, np.float32).reshape(-1, 4).T.copy()
         start, slope, centre = ramps
-        gap_share = np.isnan(numbers).mean(axis=1).astype(np.float32)
-        # Training blanks cells at random. Only in a wide table is one too slight to need a flag.
-        flagged = (gap_share > 0) | (len(numbers) <= _MOST_FLAGS)
-        return cls(median, spread, flagged, owner.astype(np.int64), start, slope, centre, gap_share)
+        missing_share = np.isnan(numbers).mean(axis=1).astype(np.float32)
+        # Training blanks cells at random, so every column gets a flag unless the table is wide.
+        flagged = (missing_share > 0) | (len(numbers) <= _MOST_FLAGS)
+        return cls(
+            median, spread, flagged, owner.astype(np.int64), start, slope, centre, missing_share
+        )
 
     @property
     def plain_width(self) -> int:
-        return len(self.median) + int(self.has_gaps.sum())
+        return len(self.median) + int(self.flagged.sum())
 
     @property
     def width(self) -> int:
@@ -90,18 +92,18 @@ class Scaling:
     ) -> NDArray[np.float32]:
         if not len(numbers):
             return np.zeros((numbers.shape[1], 0), np.float32)
-        gaps = np.isnan(numbers.T)
-        scaled = np.where(gaps, 0, (numbers.T - self.median) / self.spread)
+        missing = np.isnan(numbers.T)
+        scaled = np.where(missing, 0, (numbers.T - self.median) / self.spread)
         scaled = np.ascontiguousarray(scaled.clip(-1e15, 1e15), np.float32)
         plain = size * scaled / np.sqrt(1 + (scaled / _SOFT_LIMIT) ** 2)
-        flags = gaps if self.gap_share is None else gaps - self.gap_share
-        plain = np.hstack([plain, np.float32(size) * flags[:, self.has_gaps]])
+        flags = missing if self.missing_share is None else missing - self.missing_share
+        plain = np.hstack([plain, np.float32(size) * flags[:, self.flagged]])
         if not with_bins:
             return np.asarray(plain, np.float32)
         copies, *ramps = self._bins_after_plain
         features = scaled.repeat(copies, axis=1)
         ramp(features, *ramps, size * _BIN_SIZE)
-        if self.gap_share is not None and len(rows := np.flatnonzero(gaps.any(axis=1))):
-            features[rows] *= ~gaps[rows].repeat(copies, axis=1)
+        if self.missing_share is not None and len(rows := np.flatnonzero(missing.any(axis=1))):
+            features[rows] *= ~missing[rows].repeat(copies, axis=1)
         features[:, : self.plain_width] = plain
         return features

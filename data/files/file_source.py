@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -17,27 +17,9 @@ from ..errors import CatalogError, OutputError
 from ..values.conventions import Conventions
 from ..values.names import name_key
 from .chunks import Chunk, ReadOptions
+from .formats import READERS, format_of
 from .formats.delimited import read_delimited
-from .formats.json_lines import read_json_lines
-from .formats.parquet import read_parquet
-from .formats.workbook import read_workbook
 from .source import Source
-
-_READERS: dict[str, Callable[[Path, ReadOptions], Iterator[Chunk]]] = {
-    ".csv": read_delimited,
-    ".tsv": read_delimited,
-    ".jsonl": read_json_lines,
-    ".ndjson": read_json_lines,
-    ".json": read_json_lines,
-    ".parquet": read_parquet,
-    ".pq": read_parquet,
-    ".xlsx": read_workbook,
-    ".xlsm": read_workbook,
-}
-
-
-def format_of(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 @contextmanager
@@ -68,7 +50,7 @@ class FileSource(Source):
             part
             for part in sorted(self.path.rglob("*"))
             if part.is_file()
-            and format_of(part) in _READERS
+            and format_of(part) in READERS
             and not any(name[0] in "._~" for name in part.relative_to(self.path).parts)
         ]
         if not parts:
@@ -83,7 +65,7 @@ class FileSource(Source):
         partition = dict(unquote(name).split("=", 1) for name in folders if "=" in name)
         with naming(part):
             try:
-                for chunk in _READERS.get(format_of(part), read_delimited)(part, self.options):
+                for chunk in READERS.get(format_of(part), read_delimited)(part, self.options):
                     if self.options.names:
                         chunk.table.columns = pd.Index(self.options.names)
                     for name, value in partition.items():

@@ -10,8 +10,9 @@ from .. import limits
 from ..errors import CatalogError
 from ..values.cells import cell_text
 from ..values.dates import match_date
+from ..values.missing import means_missing
 from ..values.names import distinct_names, name_key
-from ..values.numbers import GAPS, read_number
+from ..values.numbers import read_number
 from ..values.units import UNITS, is_currency
 
 Cells = Sequence[str]
@@ -40,7 +41,7 @@ class CellPattern:
     def fits(self, cell: str) -> bool:
         text = cell.strip().lower()
         if self.numeric:
-            return text in GAPS or is_value(text)
+            return means_missing(text) or is_value(text)
         return not text or self.choices is None or text in self.choices
 
 
@@ -48,7 +49,7 @@ def cell_patterns(rows: Sequence[Cells], width: int) -> list[CellPattern]:
     found = []
     for index in range(width):
         cells = [row[index].strip().lower() for row in rows if len(row) > index]
-        values = [cell for cell in cells if cell not in GAPS]
+        values = [cell for cell in cells if not means_missing(cell)]
         numeric = sum(map(is_value, values[:20])) > 0.7 * len(values[:20])
         repeats = 0 < len(set(values)) <= len(values) / 4
         found.append(CellPattern(numeric, frozenset(cells) if repeats else None))
@@ -63,7 +64,7 @@ def _looks_like_data(row: Cells, below: Sequence[Cells]) -> bool:
     for cell, pattern in zip(
         row, cell_patterns([r for r in below if r != row], len(row)), strict=True
     ):
-        if cell.strip().lower() not in GAPS and (pattern.numeric or pattern.choices):
+        if not means_missing(cell) and (pattern.numeric or pattern.choices):
             votes += 1 if pattern.fits(cell) else -1
     # Names that are years still leave a word over some column of numbers or choices.
     years = all(re.fullmatch(r"(19|20)\d\d", cell) for cell in filled if is_value(cell))
@@ -74,7 +75,7 @@ def _is_units_row(row: Cells, below: Sequence[Cells]) -> bool:
     words = [cell.strip().lower() for cell in row]
     bare = [word.strip("[]()") for word in words if word and word != "-"]
     numeric = [
-        p.numeric and w not in GAPS
+        p.numeric and not means_missing(w)
         for w, p in zip(words, cell_patterns(below, len(row)), strict=True)
     ]
     return any(numeric) and all(word in UNITS or is_currency(word) for word in bare)

@@ -10,7 +10,8 @@ import pandas as pd
 
 from ...backend.threads import in_order, one_ahead
 from ..progress import Progress
-from ..rows.store import LocalStore, Store, Unkeyed
+from ..rows.block import PendingBlock
+from ..rows.store import LocalStore, Store
 from ..values.conventions import Conventions
 from .chunks import CHUNK_ROWS, Chunk
 
@@ -30,7 +31,9 @@ class Source(ABC):
             yield work(chunk, *shared)
             progress(task, chunk.done)
 
-    def store(self, work: Callable[[Chunk], Unkeyed], blocks: int, progress: Progress) -> Store:
+    def store(
+        self, work: Callable[[Chunk], PendingBlock], blocks: int, progress: Progress
+    ) -> Store:
         keyed = in_order(operator.call, self.map(work, "Shuffling", progress))
         return LocalStore(one_ahead(keyed), blocks)
 

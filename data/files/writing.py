@@ -14,10 +14,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ..errors import OutputError
-from ..values.cells import Strings, as_strings, buffers, cell_text
+from ..values.cells import Strings, as_strings, buffers, cell_text, is_numeric
 from ..values.numbers import read_number
 from .atomic import whole_file
-from .file_source import format_of
+from .formats import format_of
 
 _SHEET_ROWS, _SHEET_CELL = 1_048_576, 32_767
 _FORMULA = r"^[\t\r]|^\s*[=+\-@＝＋－＠]"
@@ -56,7 +56,7 @@ class TableWriter(ABC):
 
 
 def _is_harmless(cell: str) -> bool:
-    """A signed amount, or a dash that stands for a gap."""
+    """A signed amount, or a dash that stands for a missing value."""
     text = cell.strip()
     return text in ("", "-", "--") or (
         text[0] in "+-" and read_number(text) is not None and "=" not in text
@@ -91,7 +91,7 @@ class _CsvWriter(TableWriter):
         return cells
 
     def _cells(self, column: "pd.Series[Any]") -> Strings:
-        if column.dtype.kind not in "iuf":
+        if not is_numeric(column):
             return self._safe(as_strings(column))
         cells = pa.array(column).cast(pa.large_string()).fill_null("")
         return pc.replace_substring(cells, ".", ",") if self._mark == ";" else cells

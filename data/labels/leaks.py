@@ -1,6 +1,5 @@
-"""Columns that restate the label, and so are never read."""
+"""Tests for leaks: columns that only restate the label, and so are never read."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -9,17 +8,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ...backend.host.hashing import Hashes, combine
-from ..columns.inference import Kind, names_a_measurement, names_a_taxonomy
 from ..values.cells import as_strings, code_hashes
-from ..values.dates import read_dates
-from ..values.numbers import GAPS, read_numbers
+from ..values.hints import names_a_taxonomy
+from ..values.missing import PLACEHOLDERS
 
 AGREEMENT = 0.99
 _AGREEMENT_IF_NAMED = 0.95  # a column called "subcategory" needs less proof
-_BRAND = re.compile(
-    "brand|vendor|manufacturer|maker|supplier|seller|marke|marca|marque", re.IGNORECASE
-)
-_PLACEHOLDERS = [*GAPS, "other", "others", "unknown", "misc", "uncategorized", "tbd"]
 
 
 def agreement(clues: NDArray[Any], answers: NDArray[Any]) -> float:
@@ -40,14 +34,15 @@ def agreement(clues: NDArray[Any], answers: NDArray[Any]) -> float:
     return float((right[testable].mean() - chance) / (1 - chance))
 
 
-def _restatement(
+def restatement(
     cells: "pd.Series[Any]", labels: NDArray[np.int64], products: Hashes, any_level: bool
 ) -> str | None:
+    """With ``any_level``, a finer or coarser version of the label counts too."""
     values = code_hashes(as_strings(cells))
-    is_gap = np.isin(values, code_hashes(pa.array(_PLACEHOLDERS, pa.large_string())))
-    if len(pd.unique(values[~is_gap])) < 2:  # then the placeholder is one of its two values
-        is_gap = values == 0
-    counted = ~is_gap & ~pd.Series(combine(products, values, 0)).duplicated().to_numpy()
+    is_missing = np.isin(values, code_hashes(pa.array(PLACEHOLDERS, pa.large_string())))
+    if len(pd.unique(values[~is_missing])) < 2:  # then the placeholder is one of its two values
+        is_missing = values == 0
+    counted = ~is_missing & ~pd.Series(combine(products, values, 0)).duplicated().to_numpy()
     if not counted.any():
         return None
     finer, coarser = (
@@ -62,34 +57,15 @@ def _restatement(
     return None
 
 
-def _follows_entry_order(days: NDArray[np.float64], labels: NDArray[np.int64]) -> bool:
+def has_few_values(cells: "pd.Series[Any]", labels: NDArray[np.int64]) -> bool:
+    """Whether numbers or texts repeat enough to be a code for the class."""
+    return len(as_strings(cells).unique()) <= max(len(cells) / 10, int(labels.max()) + 2)
+
+
+def follows_entry_order(days: NDArray[np.float64], labels: NDArray[np.int64]) -> bool:
     known = ~np.isnan(days)
     days, labels = days[known], labels[known]
     # Labels that share a date are put in no particular order, whatever the file's.
     order = np.lexsort((np.random.default_rng(0).random(len(days)), days))
     changes, classes = np.count_nonzero(np.diff(labels[order])), len(np.unique(labels))
     return bool(len(days) >= 10 * classes and changes < 2 * classes + len(days) / 200)
-
-
-def find_leak(
-    cells: "pd.Series[Any]", kind: Kind, labels: NDArray[np.int64], products: Hashes
-) -> str | None:
-    """Why to leave a column out. Brands and measurements are known before the class is."""
-    name = str(cells.name)
-    if kind == "date":
-        dates = read_dates(cells)
-        in_turn = _follows_entry_order(dates.values(dates.proven_order()), labels)
-        return ("the classes were entered in turn, so it acts as a row number") if in_turn else None
-    any_level = names_a_taxonomy(name) or not _BRAND.search(name)
-    if kind == "vector":
-        return None
-    if kind == "number":
-        numbers = None if names_a_measurement(name) else read_numbers(cells)
-        if not isinstance(numbers, np.ndarray) or (numbers % 1 > 0).any():
-            return None
-        any_level = not (numbers < 100).any()  # small counts may well keep to one class
-    if kind != "category" and len(as_strings(cells).unique()) > max(
-        len(cells) / 10, int(labels.max()) + 2
-    ):
-        return None
-    return _restatement(cells, labels, products, any_level)

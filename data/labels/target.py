@@ -1,10 +1,9 @@
-"""The classes in a target column."""
+"""The target: a column of labels, and the classes that they name."""
 
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,102 +13,102 @@ from numpy.typing import NDArray
 
 from .. import limits
 from ..errors import CatalogError
-from ..values.cells import as_strings, distinct
+from ..values.cells import as_strings, compact, distinct
 from ..values.numbers import read_number
 
 UNLABELLED, UNKNOWN = -1, -2
+_REMEDY = "Name the category column with --target."
 
 
 def label_key(label: str) -> str:
     """Equal for spellings that differ only in case or spaces."""
-    key = "".join(unicodedata.normalize("NFC", label).casefold().split())
-    return key[:-2] if key.endswith(".0") and key[:-2].isdecimal() else key
-
-
-def count_labels(column: "pd.Series[Any]") -> Counter[str]:
-    spellings, which = distinct(as_strings(column))
-    counts: Counter[str] = Counter()
-    for spelling, count in zip(spellings, np.bincount(which).tolist(), strict=True):
-        if spelling.strip():
-            counts[spelling.strip()] += count
-    return counts
+    return compact(unicodedata.normalize("NFC", label).casefold())
 
 
 @dataclass(frozen=True)
-class Classes:
-    names: tuple[str, ...]
+class Target:
+    """The column to predict. All that is known of how its cells become class numbers is here."""
 
-    @classmethod
-    def of(cls, counts: Counter[str], known: Sequence[str] = ()) -> "Classes":
-        """Each class goes by its commonest spelling. ``known`` ones keep their names and places."""
-        names = {label_key(name): name for name in known}
+    column: str
+    classes: tuple[str, ...] = ()  # their names, in the order of their numbers; some may lack rows
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes)
+
+    def count(self, table: pd.DataFrame) -> Counter[str]:
+        """How many rows have each spelling of a label."""
+        spellings, which = distinct(as_strings(table[self.column]))
+        counts: Counter[str] = Counter()
+        for spelling, count in zip(spellings, np.bincount(which).tolist(), strict=True):
+            if spelling.strip():
+                counts[spelling.strip()] += count
+        return counts
+
+    def extended(self, counts: Counter[str]) -> "Target":
+        """With any new classes after the known ones. Each goes by its commonest spelling."""
+        names = {label_key(name): name for name in self.classes}
         for spelling in sorted(counts, key=lambda spelling: (-counts[spelling], spelling)):
             names.setdefault(label_key(spelling), spelling)
-        new = sorted(set(names.values()) - set(known))
+        new = sorted(set(names.values()) - set(self.classes))
         if all(re.fullmatch(r"-?\d+(\.\d+)?", name) for name in new):
             new.sort(key=float)
-        return cls((*known, *new))
-
-    def __len__(self) -> int:
-        return len(self.names)
+        return replace(self, classes=(*self.classes, *new))
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
-        return {label_key(name): number for number, name in enumerate(self.names)} | {
-            "": UNLABELLED
-        }
+        numbers = {label_key(name): number for number, name in enumerate(self.classes)}
+        return numbers | {"": UNLABELLED}
 
     def number_of(self, spelling: str) -> int:
         return self._numbers.get(label_key(spelling), UNKNOWN)
 
-    def encode(self, column: "pd.Series[Any]") -> NDArray[np.int64]:
-        spellings, which = distinct(as_strings(column))
+    def numbers_of(self, cells: "pd.Series[Any]") -> NDArray[np.int64]:
+        spellings, which = distinct(as_strings(cells))
         return np.array([self.number_of(spelling) for spelling in spellings], np.int64)[which]
 
-    def sizes(self, counts: Counter[str]) -> NDArray[np.int64]:
+    def labels(self, table: pd.DataFrame) -> NDArray[np.int64]:
+        """Each row's class number, or `UNLABELLED`, or `UNKNOWN`."""
+        return self.numbers_of(table[self.column])
+
+    def class_sizes(self, counts: Counter[str]) -> NDArray[np.int64]:
         numbers = np.array([self.number_of(spelling) for spelling in counts], np.int64)
-        return np.bincount(numbers, list(counts.values()), len(self)).astype(np.int64)
+        return np.bincount(numbers, list(counts.values()), self.n_classes).astype(np.int64)
 
     def merges(self, counts: Counter[str]) -> dict[str, list[str]]:
         """For each class that is spelt in several ways, the other ways."""
         merged = defaultdict(list)
         for spelling in counts:
-            if (name := self.names[self.number_of(spelling)]) != spelling:
+            if (name := self.classes[self.number_of(spelling)]) != spelling:
                 merged[name].append(spelling)
         return dict(merged)
 
+    def check_limit(self, counts: Counter[str]) -> None:
+        if len(counts) > limits.CLASSES and len(set(map(label_key, counts))) > limits.CLASSES:
+            raise CatalogError(
+                f'"{self.column}" has over {limits.CLASSES:,} different values, which is the limit '
+                f"for classes. It looks unique or continuous. {_REMEDY}"
+            )
 
-def check_class_count(counts: Counter[str], target: str) -> None:
-    if len(counts) > limits.CLASSES and len(Classes.of(counts)) > limits.CLASSES:
-        raise CatalogError(
-            f'"{target}" has over {limits.CLASSES:,} different values, which is the limit for '
-            "classes. It looks unique or continuous. Name the category column with --target."
-        )
+    def check_learnable(self, counts: Counter[str]) -> None:
+        """Refuse a column that cannot be a set of classes."""
+        rows, n_classes = counts.total(), self.n_classes
+        if n_classes < 2 or not rows:
+            found = f'only one class, "{self.classes[0]}"' if rows else "no labels"
+            raise CatalogError(f'"{self.column}" has {found}. At least two classes are needed.')
+        readings = [read_number(name) for name in self.classes[:1000]]
+        fractions = sum(bool(reading and reading.value % 1) for reading in readings)
+        are_numbers = sum(reading is not None for reading in readings) > 0.9 * len(readings)
+        if are_numbers and n_classes > max(20, rows / 100) and fractions > len(readings) / 4:
+            raise CatalogError(
+                f'"{self.column}" looks continuous: it holds {n_classes:,} different numbers, with '
+                f"decimals. SmartCart predicts classes, not amounts. {_REMEDY}"
+            )
+        if n_classes > 0.6 * rows and (rows >= 20 or self.class_sizes(counts).max() == 1):
+            raise CatalogError(
+                f'"{self.column}" looks unique to each row: {n_classes:,} different values in '
+                f"{rows:,} rows, so there is nothing to learn. {_REMEDY}"
+            )
 
 
-def check_target(counts: Counter[str], target: str) -> None:
-    """Refuse a column that cannot be a set of classes."""
-    classes, rows = Classes.of(counts), counts.total()
-    sizes = classes.sizes(counts)
-    if len(classes) < 2:
-        found = f'only one class, "{classes.names[0]}"' if rows else "no labels"
-        raise CatalogError(f'"{target}" has {found}. At least two classes are needed.')
-    remedy = "Name the category column with --target."
-    readings = [read_number(name) for name in classes.names[:1000]]
-    fractions = sum(bool(reading and reading.value % 1) for reading in readings)
-    is_numeric = sum(reading is not None for reading in readings) > 0.9 * len(readings)
-    if (
-        is_numeric
-        and len(classes) > 20
-        and fractions > len(readings) / 4
-        and len(classes) > rows / 100
-    ):
-        raise CatalogError(
-            f'"{target}" looks continuous: it holds {len(classes):,} different numbers, with '
-            f"decimals. SmartCart predicts classes, not amounts. {remedy}"
-        )
-    if len(classes) > 0.6 * rows and (rows >= 20 or sizes.max() == 1):
-        raise CatalogError(
-            f'"{target}" looks unique to each row: {len(classes):,} different values in {rows:,} '
-            f"rows, so there is nothing to learn. {remedy}"
-        )
+NO_TARGET = Target("")  # for a look at a file that has no labels

@@ -25,7 +25,7 @@ def feature_hashes(records: Records) -> Hashes:
 
 
 def value_hashes(cells: "pd.Series[Any]", is_text: bool = False) -> Hashes:
-    """Equal for equal cells, whatever their case; 0 for a gap."""
+    """Equal for equal cells, whatever their case; 0 where missing."""
     strings = as_strings(cells)
     return text_hashes(plain_text(strings)) if is_text else code_hashes(strings)
 

@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ...backend.host.hashing import Hashes, HashIndex, combine
-from ..columns.inference import names_a_product_id, names_a_title
 from ..columns.schema import Column
+from ..subsampling import subsample
 from ..values.cells import Strings, as_strings, plain_text
+from ..values.hints import names_a_product_id, names_a_title
 from ..values.numbers import read_numbers
 from .key import ProductKey, value_hashes
 from .similarity import SAME_LABEL, Titles, WordWeights, agreement_beyond_chance, text_hashes
@@ -29,9 +30,9 @@ Rows = NDArray[np.int64]
 
 def find_title(table: pd.DataFrame, columns: list[Column]) -> str | None:
     """Of the short texts that most rows have, one named as a title, or else the first."""
-    variety, table = {}, table.iloc[:: len(table) // 20_000 + 1]
+    variety, table = {}, subsample(table, 20_000)
     for column in columns:
-        if column.kind == "text":
+        if column.is_text:
             cells = pc.utf8_trim_whitespace(as_strings(table[column.name]))
             lengths = pc.utf8_length(cells).to_numpy()
             is_short = lengths.sum() <= _LONGEST_TITLE * np.count_nonzero(lengths)
@@ -101,7 +102,7 @@ class _Sample:
 
     def link(self, column: Column) -> _Link | None:
         """Whether rows with one value are one product, unlike those of one order or one brand."""
-        values = value_hashes(self.table[column.name], column.kind == "text")
+        values = value_hashes(self.table[column.name], column.is_text)
         placeholders = self._placeholders(values)
         values[np.isin(values, placeholders)] = 0
         rows, firsts = _repeats(values)
@@ -115,7 +116,7 @@ class _Sample:
         ):
             return None
         size, overlap = filled / (filled - len(rows)), np.median(self._overlaps(rows, firsts))
-        if column.kind != "id":
+        if not column.encoder.is_identifier:
             is_product = overlap >= _ALIKE
         else:  # the code of a subcategory also keeps to one label, but its titles are unlike
             is_product = overlap >= _ALIKE / 2 or names_a_product_id(column.name)
@@ -123,15 +124,11 @@ class _Sample:
         return _Link(len(rows), column.name, placeholders) if is_product else None
 
     def may_link(self, column: Column) -> bool:
-        if column.kind == "id" or self.titles is None:
-            return column.kind == "id"
+        if column.encoder.is_identifier or self.titles is None:
+            return column.encoder.is_identifier
         cells = self.table[column.name]
-        if column.kind == "number":
-            numbers = read_numbers(cells.iloc[:_PROBE])
-            if not isinstance(numbers, np.ndarray) or (numbers % 1 > 0).any():
-                return False
         return (
-            column.kind in ("number", "category", "text")
+            column.encoder.may_link(cells)
             and len(as_strings(cells).unique()) * _MOST_VARIANTS >= cells.count() / 10
         )
 
@@ -139,7 +136,7 @@ class _Sample:
         values = value_hashes(self.table[name])
         if values.all():
             return None
-        others = (c.name for c in columns if c.kind == "id" and c.name != name)
+        others = (c.name for c in columns if c.encoder.is_identifier and c.name != name)
         found = (
             other
             for other in others
@@ -149,7 +146,7 @@ class _Sample:
 
     def titles_coincide(self, title: str, columns: list[Column]) -> bool:
         """Whether equal titles are other products: labels often differ, and every number does."""
-        numeric = [c.name for c in columns if c.kind == "number" and c.used]
+        numeric = [c.name for c in columns if c.encoder.is_amount and c.used]
         if len(numeric) < 3:
             return False
         rows, firsts = _repeats(value_hashes(self.table[title], is_text=True))
@@ -182,7 +179,9 @@ def rows_coincide(columns: list[Hashes], labels: NDArray[Any]) -> bool:
     return found > len(labels) / 10 and repeats(shuffles) > 0.8 * found
 
 
-def learnt(key: ProductKey, titles: Strings, labels: NDArray[Any], sampled: float) -> ProductKey:
+def with_titles(
+    key: ProductKey, titles: Strings, labels: NDArray[Any], sampled: float
+) -> ProductKey:
     """The key, with the twins among these titles and the weights of their new words."""
     twins, split = Twins.misspelt(titles, labels), Titles.of(titles)
     is_twin = twins.of(text_hashes(titles)) != 0
@@ -214,11 +213,11 @@ def find_product_key(
     # A text with a handful of values is no product's name.
     is_varied = title and len(text.unique()) >= min(20, len(table) / 2)
     if title and titles and is_varied and not sample.titles_coincide(title, columns):
-        key = learnt(ProductKey(title), text, labels, sampled)
+        key = with_titles(ProductKey(title), text, labels, sampled)
     others = [column for column in columns if column.name != title and sample.may_link(column)]
     code, prose = (
         max(
-            filter(None, (sample.link(c) for c in others if (c.kind == "text") == is_text)),
+            filter(None, (sample.link(c) for c in others if c.is_text == is_text)),
             default=None,
         )
         for is_text in (False, True)

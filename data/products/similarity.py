@@ -125,8 +125,8 @@ class Titles:
         closest, best = np.arange(len(self)), np.full(len(self), _LEAST_OVERLAP, np.float32)
         for key in map(self._sort_key, (self.words, self.words, rarest), (False, True, False)):
             order = np.argsort(key)
-            for gap in 1, 2:
-                pairs = order[:-gap], order[gap:]
+            for distance in 1, 2:
+                pairs = order[:-distance], order[distance:]
                 overlap = self.overlap(*pairs)
                 for one, other in pairs, pairs[::-1]:
                     closer = np.flatnonzero(overlap > best[one])

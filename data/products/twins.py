@@ -39,8 +39,8 @@ class Twins:
         for sort_key in distinct, pc.utf8_reverse(distinct):
             order = index.firsts[pc.sort_indices(sort_key).to_numpy()]
             order = order[np.argsort(labels[order].astype(np.uint16), kind="stable")]
-            for gap in range(1, _NEIGHBOURS + 1):
-                one, other = order[:-gap], order[gap:]
+            for distance in range(1, _NEIGHBOURS + 1):
+                one, other = order[:-distance], order[distance:]
                 twins = (labels[one] == labels[other]) & are_twins(one, other)
                 unite(parents, hashes, one[twins], other[twins])
         flatten(parents)

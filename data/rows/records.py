@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pyarrow as pa
@@ -10,11 +10,14 @@ from numpy.typing import NDArray
 
 from ..values.cells import Strings
 
+Part = Literal["numbers", "codes", "texts"]
+PARTS: tuple[Part, ...] = "numbers", "codes", "texts"
+
 
 @dataclass(frozen=True)
 class Records:
-    numbers: NDArray[np.float64]  # (columns, rows); NaN for a gap
-    codes: NDArray[np.uint64]  # (columns, rows) hashes; 0 for a gap
+    numbers: NDArray[np.float64]  # (columns, rows); NaN where missing
+    codes: NDArray[np.uint64]  # (columns, rows) hashes; 0 where missing
     texts: list[Strings]
 
     def __len__(self) -> int:

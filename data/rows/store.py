@@ -3,9 +3,8 @@
 import tempfile
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
 from io import SEEK_END, BufferedRandom
 from itertools import accumulate
 from typing import IO, Any
@@ -17,87 +16,16 @@ from numpy.typing import NDArray
 from ...backend.host.hashing import Hashes
 from ...backend.threads import in_order
 from ..errors import OutputError
-from .records import Records
+from .block import Block
 
 _BYTES_AT_ONCE = 2**26
 
 
-@dataclass(frozen=True)
-class Block:
-    records: Records
-    labels: NDArray[np.int64]
-    keys: Hashes  # equal within a family of near-identical products
-    times: NDArray[np.float64]
-    places: NDArray[np.int64]  # see `Chunk.places`
-    signatures: Hashes  # (signatures, rows); see `ProductKey`
-
-    def __len__(self) -> int:
-        return len(self.labels)
-
-    def _arrays(self) -> list[NDArray[Any]]:
-        return [self.labels, self.keys, self.times, self.places, self.signatures]
-
-    def take(self, rows: NDArray[Any]) -> "Block":
-        return Block(self.records.take(rows), *(array.take(rows, -1) for array in self._arrays()))
-
-    def thinned(self, limit: int) -> "Block":
-        """No more than ``limit`` rows, evenly spaced."""
-        if len(self) <= limit:
-            return self
-        return self.take(np.linspace(0, len(self) - 1, limit).astype(np.int64))
-
-    @staticmethod
-    def join(parts: Sequence["Block"]) -> "Block":
-        if len(parts) == 1:
-            return parts[0]
-        arrays = map(np.hstack, zip(*(part._arrays() for part in parts), strict=True))
-        return Block(Records.join([part.records for part in parts]), *arrays)
-
-    def to_arrow(self) -> Any:
-        records = self.records
-        *vectors, signatures = self._arrays()
-        arrays = [
-            *vectors,
-            *signatures.view(np.int64),
-            *records.numbers,
-            *records.codes,
-            *records.texts,
-        ]
-        return pa.record_batch(arrays, names=list(map(str, range(len(arrays)))))
-
-    @staticmethod
-    def from_arrow(table: Any) -> "Block":
-        columns = table.combine_chunks().to_batches()[0].columns
-        numbers: Any
-        codes: Any
-        signatures: Any
-        numbers, codes, signatures = (
-            np.array([c.to_numpy() for c in columns[4:] if c.type == kind], dtype).reshape(
-                -1, len(table)
-            )
-            for kind, dtype in (
-                (pa.float64(), np.float64),
-                (pa.uint64(), np.uint64),
-                (pa.int64(), np.int64),
-            )
-        )
-        records = Records(numbers, codes, [c for c in columns if c.type == pa.large_string()])
-        labels, keys, times, places = (column.to_numpy().copy() for column in columns[:4])
-        return Block(records, labels, keys, times, places, signatures.view(np.uint64))
-
-    def relabelled(self, keys: Hashes, times: NDArray[np.float64]) -> "Block":
-        return replace(self, keys=keys, times=times)
-
-
-Filter = Callable[[Block], Block]
-Unkeyed = Callable[[], Block]  # finding the keys is the slow part, and any thread may do it
-
-
-def deal(chunk: Block, blocks: int) -> list[NDArray[np.int64]]:
+def scatter(chunk: Block, blocks: int) -> list[NDArray[np.int64]]:
     """The rows of the chunk that go to each block."""
     random = np.random.default_rng(chunk.places[:1].tolist())
-    hands = np.array_split(random.permutation(len(chunk)), blocks)
-    return [hands[index] for index in random.permutation(blocks)]
+    shares = np.array_split(random.permutation(len(chunk)), blocks)
+    return [shares[index] for index in random.permutation(blocks)]
 
 
 class Store(ABC):
@@ -138,33 +66,33 @@ class LocalStore(Store):
         with scratch_space():
             # The file has no name, so not even a killed process leaves it behind.
             self._file = tempfile.TemporaryFile()  # noqa: SIM115
-            self._scatter(chunks, self._file)
+            self._shuffle_to(chunks, self._file)
 
-    def _hands(self, chunk: Block) -> list[Any]:
+    def _messages(self, chunk: Block) -> list[Any]:
         """The chunk's rows for each block, as Arrow messages."""
-        hands = deal(chunk, self.blocks)
-        shuffled, sizes = chunk.take(np.concatenate(hands)).to_arrow(), list(map(len, hands))
+        shares = scatter(chunk, self.blocks)
+        shuffled, sizes = chunk.take(np.concatenate(shares)).to_arrow(), list(map(len, shares))
         self._header = shuffled.schema.serialize()
         return [
             shuffled.slice(start, size).serialize() if size else b""
             for start, size in zip(accumulate(sizes, initial=0), sizes, strict=False)
         ]
 
-    def _scatter(self, chunks: Iterable[Block], file: IO[bytes]) -> None:
+    def _shuffle_to(self, chunks: Iterable[Block], file: IO[bytes]) -> None:
         """Several chunks are written together, so that a block is read back in few pieces."""
         waiting: list[list[Any]] = []
         size = 0
-        for hands in in_order(self._hands, chunks):
-            waiting.append(hands)
-            size += sum(map(len, hands))
+        for shares in in_order(self._messages, chunks):
+            waiting.append(shares)
+            size += sum(map(len, shares))
             if size >= _BYTES_AT_ONCE:
                 self._write(waiting, file)
                 waiting, size = [], 0
         self._write(waiting, file)
         file.flush()
 
-    def _write(self, dealt: list[list[Any]], file: IO[bytes]) -> None:
-        for pieces, messages in zip(self._pieces, zip(*dealt, strict=True), strict=False):
+    def _write(self, scattered: list[list[Any]], file: IO[bytes]) -> None:
+        for pieces, messages in zip(self._pieces, zip(*scattered, strict=True), strict=False):
             pieces.append((file.tell(), file.write(b"".join(messages))))
 
     def read[Result](self, index: int, keep: Callable[[Block], Result]) -> Result:

@@ -1,4 +1,4 @@
-"""Parts of a catalog. A row's side of a split is a hash of its family's key and the seed."""
+"""Subsets of a catalog. A row's side of a split is a hash of its family's key and the seed."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from ...backend.host.hashing import Hashes, HashIndex, combine
 from ...backend.threads import in_order
 from .. import limits
-from .store import Block, Filter, Store
+from .block import Block, Filter
+from .store import Store
 
 _FEW_ROWS = 20
 
@@ -124,8 +125,8 @@ class Subset:
     def _label_counts(self) -> NDArray[np.int64]:
         return np.asarray(sum(self.each(_count_labels)))
 
-    def class_sizes(self, classes: int) -> NDArray[np.int64]:
-        return self._label_counts[:classes]
+    def class_sizes(self, n_classes: int) -> NDArray[np.int64]:
+        return self._label_counts[:n_classes]
 
     @cached_property
     def broad_sample(self) -> Block:

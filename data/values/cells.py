@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ...backend.host.hashing import Hashes, hash_strings
+from .missing import BLANKS
 
 Strings = Any  # a pyarrow.LargeStringArray without nulls
 
@@ -21,7 +22,7 @@ _COLOUR_CODES = r"\x1b\[[0-9;]*m"
 
 
 def cell_text(cell: Any) -> str:
-    """Any value as it would be typed: 7.0 is "7", and a gap is empty."""
+    """Any value as it would be typed: 7.0 is "7", and a missing one is empty."""
     if isinstance(cell, str):
         return cell
     if isinstance(cell, list | tuple | dict | np.ndarray):
@@ -42,6 +43,11 @@ def printable(text: object, limit: int = 10_000) -> str:
         lambda found: " " if found[0].isspace() else repr(found[0])[1:-1], str(text)
     )
     return shown if len(shown) <= limit else shown[: limit - 1] + "…"
+
+
+def is_numeric(column: "pd.Series[Any]") -> bool:
+    """Whether the cells are numbers already, not text."""
+    return column.dtype.kind in "iuf"
 
 
 def as_strings(column: "pd.Series[Any]") -> Strings:
@@ -94,17 +100,16 @@ def plain_text(strings: Strings) -> Strings:
     return _folded(strings)
 
 
+def compact(value: str) -> str:
+    """Without spaces, or the ".0" that a code gains by passing through floating point."""
+    value = "".join(value.split()).strip("\0")
+    return value[:-2] if value.endswith(".0") and value[:-2].isdecimal() else value
+
+
 def code_hashes(strings: Strings) -> Hashes:
-    """Equal for values that differ only in case or spaces; 0 for a gap."""
+    """Equal for values that differ only in case or spaces; 0 where missing."""
     encoded = strings.dictionary_encode()
-    values = [_code(value) for value in _folded(encoded.dictionary).to_pylist()]
+    codes = map(compact, _folded(encoded.dictionary).to_pylist())
+    values = ["" if code in BLANKS else code for code in codes]
     hashes = hash_strings(*buffers(pa.array(values, pa.large_string())))
     return np.asarray(hashes[encoded.indices.to_numpy()])
-
-
-def _code(folded: str) -> str:
-    code = "".join(folded.split()).strip("\0")
-    # A column of codes that has passed through floating point comes back as 12.0.
-    return (
-        "" if code == "?" else code[:-2] if code.endswith(".0") and code[:-2].isdecimal() else code
-    )

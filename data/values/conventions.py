@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..errors import CatalogError
-from .cells import as_strings
+from .cells import as_strings, is_numeric
 from .dates import TypedDates
 from .numbers import TypedNumbers
 
@@ -44,7 +44,13 @@ class Conventions:
         if self.date_order not in (None, "dmy", "mdy"):
             raise CatalogError(f'The date order must be dmy or mdy, not "{self.date_order}".')
 
-    def observe(self, name: str, read: NDArray[np.float64] | TypedNumbers | TypedDates) -> None:
+    def observe(
+        self, column: "pd.Series[Any]", read: NDArray[np.float64] | TypedNumbers | TypedDates
+    ) -> None:
+        """Note what a column of text proves, since it may settle a doubt in another."""
+        if is_numeric(column):
+            return
+        name = str(column.name)
         if isinstance(read, TypedDates):
             self.orders[name] = read.proven_order() or self.orders.get(name, "")
         elif isinstance(read, TypedNumbers):

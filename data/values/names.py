@@ -1,4 +1,4 @@
-"""Column names: matching them however they are written, and what they hint at."""
+"""Column names: matching them however they are written, and keeping them distinct."""
 
 import difflib
 import re
@@ -51,3 +51,15 @@ def find_column(names: Sequence[str], wanted: str, option: str, where: str = "Th
     close = difflib.get_close_matches(name_key(wanted), by_key, n=1)
     hint = f'Did you mean "{by_key[close[0]]}"?' if close else f"Its columns are {quoted(names)}."
     raise CatalogError(f'{where} has no column "{wanted}". {hint} Name it with {option}.')
+
+
+def free_names(wanted: Iterable[str], taken: Iterable[str]) -> dict[str, str]:
+    """Names for added columns. The user's own columns keep theirs."""
+    keys, names = set(map(name_key, taken)), {}
+    for name in wanted:
+        free, copy = name, 1
+        while name_key(free) in keys:
+            copy += 1
+            free = f"{name}_{copy}"
+        names[name] = free
+    return names

@@ -12,12 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from .cells import Strings, as_strings, buffers, distinct
+from .cells import Strings, as_strings, buffers, distinct, is_numeric
+from .missing import means_missing
 from .units import UNITS, Unit, is_currency
-
-GAPS = frozenset(
-    ["", "?", "-", "--", "na", "n/a", "nan", "null", "none", "inf", "-inf", "infinity"]
-)
 
 _SIGNS = str.maketrans("−–—×’٫٬", "---x'.'")
 _NUMBER = re.compile(
@@ -107,11 +104,11 @@ class TypedNumbers:
         return float(counts[is_number].sum() / counts[is_number | is_word].sum())
 
     def strays(self) -> list[str]:
-        """For each distinct cell, its text if it is neither a number nor a gap."""
+        """For each distinct cell, its text if it is neither a number nor missing."""
         words = (
             "" if r else c.strip().lower() for c, r in zip(self.cells, self.readings, strict=True)
         )
-        return ["" if word in GAPS or word.startswith("#") else word for word in words]
+        return ["" if means_missing(word) or word.startswith("#") else word for word in words]
 
     def proven_mark(self) -> str:
         """The decimal mark that the column shows by itself, if it does."""
@@ -184,8 +181,8 @@ def _unmistakable(cell: Any) -> Any:
 
 
 def read_numbers(column: "pd.Series[Any]") -> NDArray[np.float64] | TypedNumbers:
-    """The numbers themselves where the column is plain, with NaN for a gap."""
-    if column.dtype.kind in "iuf":
+    """The numbers themselves where the column is plain, with NaN where missing."""
+    if is_numeric(column):
         numbers = column.to_numpy(np.float64, na_value=np.nan)
     else:
         strings = as_strings(column.map(_unmistakable) if column.dtype == object else column)

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .cells import cell_text
+from .cells import cell_text, is_numeric
 from .numbers import TypedNumbers
 from .units import Unit
 
@@ -37,7 +37,7 @@ def note_on(cells: "pd.Series[Any]", read: Any, values: NDArray[np.float64]) -> 
 
 
 def _note(cells: "pd.Series[Any]") -> dict[str, Any]:
-    note = cells.attrs.get(KEY, {}).get(str(cells.name)) if cells.dtype.kind in "iuf" else None
+    note = cells.attrs.get(KEY, {}).get(str(cells.name)) if is_numeric(cells) else None
     return dict(json.loads(note)) if note else {}
 
 

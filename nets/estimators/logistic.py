@@ -12,7 +12,7 @@ from ..batches import Examples
 from ..losses import Loss, SigmoidCrossEntropy, SoftmaxCrossEntropy
 from ..network import Network
 from ..objective import Objective
-from ..optimizers import SGD, Adam
+from ..optimizers import optimizers_for
 from ..schedules import Schedule
 from ..training import Trainer
 from .base import LinearClassifier, ProbabilisticClassifier
@@ -120,9 +120,7 @@ class LogisticRegression(LinearClassifier, ProbabilisticClassifier):
             )
             return minimise_convex(objective, batches, rescale, self.max_iter, self.tol)
         flat, device, rate = objective.flat, objective.device, self.learning_rate_init
-        adam = self.solver == "adam"
-        optimizer = Adam(flat, device, rate) if adam else SGD(flat, device, rate, 0.9, True)
-        trainer = Trainer(objective, [optimizer], Schedule())
+        trainer = Trainer(objective, optimizers_for(self.solver, flat, device, rate), Schedule())
         history = History(check_random_state(self.random_state))
         self.loss_curve_, size = history.losses, self.batch_size
         # Noise stalls a small batch short of the optimum, and too high a rate stalls a full one.

@@ -10,7 +10,7 @@ from ...backend import BACKENDS
 from .. import initializers
 from ..activations import ACTIVATIONS
 from ..objective import Objective
-from ..optimizers import SGD, Adam, Optimizer, WeightDecay
+from ..optimizers import optimizers_for
 from ..schedules import Schedule
 from ..training import Trainer
 from .descent import Plan
@@ -167,13 +167,13 @@ class MLPSettings:
 
     def _trainer(self, objective: Objective, planned_steps: int) -> Trainer:
         flat, device, rate = objective.flat, objective.device, float(self.learning_rate_init)
-        optimizers: list[Optimizer] = []
-        if self.weight_decay:
-            optimizers.append(WeightDecay(flat, rate * self.weight_decay))
-        if self.solver == "adam":
-            optimizers.append(Adam(flat, device, rate, self.beta_1, self.beta_2, self.epsilon))
-        else:
-            optimizers.append(SGD(flat, device, rate, self.momentum, self.nesterovs_momentum))
+        momentum, adam = (
+            (self.momentum, self.nesterovs_momentum),
+            (self.beta_1, self.beta_2, self.epsilon),
+        )
+        optimizers = optimizers_for(
+            self.solver, flat, device, rate, self.weight_decay, momentum, adam
+        )
         length = self.decay_steps or planned_steps
         return Trainer(
             objective, optimizers, Schedule(self.warmup_steps, self.decay, length, _DECAY_FLOOR)

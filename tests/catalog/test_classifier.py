@@ -8,15 +8,17 @@ import pytest
 from sklearn.model_selection import cross_val_score
 from smartcart.backend import select_device
 from smartcart.catalog import CatalogClassifier
+from smartcart.catalog.model.member import flattened
 from smartcart.catalog.model.recipes import search_space
 from smartcart.catalog.train.jobs import Job, JobRunner
-from smartcart.catalog.train.training_set import TrainingSet, flattened
+from smartcart.catalog.train.training_set import TrainingSet
 from smartcart.data import CatalogError, CatalogWarning, SyntheticCatalog, make_catalog
+from smartcart.data.columns.options import ColumnOptions
 from smartcart.data.dataset import spec
 from smartcart.data.dataset.dataset import Dataset
-from smartcart.data.dataset.selection import ColumnOptions
 from smartcart.data.features.features import Detail, Features
 from smartcart.data.files.source import TableSource
+from smartcart.data.labels.target import Target
 from smartcart.data.values.conventions import Conventions
 
 
@@ -91,13 +93,11 @@ def test_looking_words_up_once_gives_the_inputs_that_training_saw(classifier, ne
 
 
 def test_one_seed_gives_one_catalog_network_on_every_backend(other_xp, products):
-    dataset = Dataset.read(TableSource(products[:200]), "category", ColumnOptions())
+    dataset = Dataset.read(TableSource(products[:200]), Target("category"), ColumnOptions())
     part = dataset.whole
-    training_set = TrainingSet(
-        part, Features.fit(part.sample.records, Detail.VALUES), dataset.survey
-    )
+    training_set = TrainingSet(part, Features.fit(part.sample.records, Detail.VALUES), dataset.spec)
     recipe = replace(
-        search_space("mlp", "balanced", dataset.survey.schema)[0][0], hidden=(8,), steps=20
+        search_space("mlp", "balanced", dataset.spec.schema)[0][0], hidden=(8,), steps=20
     )
     expected, actual = (
         JobRunner(device, 0).train([Job("job", training_set, recipe)])[0]
@@ -188,7 +188,10 @@ def test_a_sorted_catalog_streamed_from_disk_trains_as_well(monkeypatch, new_pro
     in_memory = accuracy(fit(table), new_products)
     monkeypatch.setattr(spec, "SAMPLE_ROWS", 2000)
     table = table.sort_values("category")
-    assert Dataset.read(TableSource(table), "category", ColumnOptions()).whole.store.blocks == 4
+    assert (
+        Dataset.read(TableSource(table), Target("category"), ColumnOptions()).whole.store.blocks
+        == 4
+    )
     assert accuracy(fit(table), new_products) > in_memory - 0.01
 
 

@@ -3,17 +3,17 @@ import pandas as pd
 import pytest
 from scipy import stats
 from smartcart.catalog import compare
-from smartcart.catalog.comparison import comparing
-from smartcart.catalog.comparison.cross_validation import Design
+from smartcart.catalog.comparison.cross_validation import CrossValidation
 from smartcart.catalog.comparison.verdict import Gain, decide, gain_on_one_split, gain_over_folds
 from smartcart.catalog.findings.insights import confusions_changed
 from smartcart.catalog.model.scorecard import Scorecard
-from smartcart.catalog.train.jobs import JobRunner
+from smartcart.catalog.train.holdout import split_to_compare
+from smartcart.catalog.train.run import Run
+from smartcart.catalog.train.settings import Settings
 from smartcart.data import make_catalog
-from smartcart.data.dataset.dataset import Dataset
-from smartcart.data.dataset.selection import ColumnOptions
 from smartcart.data.files.source import TableSource
 from smartcart.data.labels.look_alikes import name_variants
+from smartcart.data.labels.target import Target
 from smartcart.nets import DivergenceError
 
 
@@ -57,17 +57,17 @@ def test_it_says_when_bins_alone_close_the_gap():
 
 @pytest.mark.parametrize("fault", ["diverges", "collapses"])
 def test_a_failed_network_is_reported_as_that(monkeypatch, fault):
-    real = comparing.try_network
+    real = CrossValidation.network
 
-    def sabotaged(model, *arguments):
-        trial = real(model, *arguments)
+    def sabotaged(folds, model):
+        trial = real(folds, model)
         if model == "mlp" and fault == "diverges":
             raise DivergenceError
         for answers in trial.answers if model == "mlp" else []:
-            answers.classes[:] = 0
+            answers.predicted[:] = 0
         return trial
 
-    monkeypatch.setattr(comparing, "try_network", sabotaged)
+    monkeypatch.setattr(CrossValidation, "network", sabotaged)
     result = compare(make_catalog(300, boundary="linear"), effort="fast")
     assert (result.verdict, result.network_failed) == ("inconclusive", True)
     assert "failed to train" in result.headline
@@ -75,10 +75,11 @@ def test_a_failed_network_is_reported_as_that(monkeypatch, fault):
 
 @pytest.mark.parametrize("rows", [500, 12_000])
 def test_no_tested_row_is_trained_or_tuned_on(rows):
-    dataset = Dataset.read(TableSource(make_catalog(rows)), "category", ColumnOptions())
-    design = Design.of(dataset, JobRunner(None, 0))
-    for test, training in zip(design.tests, design.trainings, strict=True):
-        assert not set(test.sample.keys) & {*training.sample.keys, *design.tuning.sample.keys}
+    split = split_to_compare(
+        Run.start(TableSource(make_catalog(rows)), Target("category"), Settings())
+    )
+    for test, training in zip(split.tests, split.trainings, strict=True):
+        assert not set(test.sample.keys) & {*training.sample.keys, *split.validation.sample.keys}
         assert test.rows + training.rows == rows
 
 

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from sklearn import metrics
 from smartcart.catalog import CatalogClassifier
-from smartcart.catalog.model.calibration import fit_votes, precision_rule
+from smartcart.catalog.model.calibration import fit_votes
 from smartcart.catalog.model.scorecard import Answers, Tally
+from smartcart.catalog.review.precision import precision_rule
 from smartcart.data import make_catalog
 from smartcart.data.labels.taxonomy import deepest_safe, levels_of
 

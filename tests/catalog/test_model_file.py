@@ -86,8 +86,8 @@ def test_any_cut_or_changed_byte_is_noticed(path):
 def test_a_newer_format_says_to_upgrade(path):
     with safetensors.safe_open(path, "numpy") as file:
         metadata = file.metadata()
-    safetensors.numpy.save_file({}, path, metadata | {"format_version": "3"})
-    with pytest.raises(CatalogError, match=r"format 3.*Upgrade"):
+    safetensors.numpy.save_file({}, path, metadata | {"format_version": "4"})
+    with pytest.raises(CatalogError, match=r"format 4.*Upgrade"):
         load(path)
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from smartcart.catalog import CatalogClassifier
-from smartcart.catalog.model.calibration import precision_rule
+from smartcart.catalog.review.precision import precision_rule
 
 pytestmark = pytest.mark.filterwarnings("ignore::smartcart.data.CatalogWarning")
 

@@ -10,19 +10,20 @@ from hypothesis import strategies as st
 from scipy.sparse.csgraph import connected_components
 from smartcart.backend.host.word_sets import letters_apart
 from smartcart.data import make_catalog
+from smartcart.data.columns.options import ColumnOptions
 from smartcart.data.dataset import census, spec
 from smartcart.data.dataset.dataset import Dataset
-from smartcart.data.dataset.selection import ColumnOptions
 from smartcart.data.files.source import TableSource
+from smartcart.data.labels.target import Target
 from smartcart.data.products.families import family_keys
-from smartcart.data.rows.store import Block
+from smartcart.data.rows.block import Block
 from smartcart.data.values.cells import buffers
 
 PRODUCTS = 300
 
 
 def prepare(table, **choices):
-    return Dataset.read(TableSource(table), "category", ColumnOptions(**choices))
+    return Dataset.read(TableSource(table), Target("category"), ColumnOptions(**choices))
 
 
 def in_file_order(table, **choices):

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from smartcart.data import CatalogError
 from smartcart.data.columns.inference import infer_kind
+from smartcart.data.columns.options import ColumnOptions
 from smartcart.data.dataset.dataset import Dataset
-from smartcart.data.dataset.selection import ColumnOptions
 from smartcart.data.files.source import TableSource
-from smartcart.data.labels.target import Classes, check_target
+from smartcart.data.labels.target import Target
 
 random = np.random.default_rng(0)
 ROWS = 600
@@ -65,11 +65,11 @@ def table():
 
 
 def prepare(table, **choices):
-    return Dataset.read(TableSource(table), "category", ColumnOptions(**choices))
+    return Dataset.read(TableSource(table), Target("category"), ColumnOptions(**choices))
 
 
 def used(dataset):
-    return {column.name for column in dataset.survey.schema.used}
+    return {column.name for column in dataset.spec.schema.used}
 
 
 def test_columns_that_restate_the_label_are_left_out_and_good_predictors_stay(table):
@@ -120,12 +120,12 @@ def sides(dataset):
 def test_repeats_stay_on_one_side(table, change, rule):
     dataset = prepare(change(pd.concat([table, table], ignore_index=True)))
     held, rest = sides(dataset)
-    assert rule in dataset.survey.split_rule
+    assert rule in dataset.spec.split_rule
     assert not held & rest
 
 
 def test_an_order_number_is_not_a_product_key(table):
-    assert prepare(table.assign(order_id=np.arange(ROWS) // 3)).survey.key.identifier is None
+    assert prepare(table.assign(order_id=np.arange(ROWS) // 3)).spec.key.identifier is None
 
 
 def test_explicit_groups_and_times(table):
@@ -139,9 +139,9 @@ def test_explicit_groups_and_times(table):
 
 def test_spellings_that_differ_in_case_or_spaces_are_one_class():
     counts = Counter({"Low Fat": 5, "low  fat": 2, "NA": 1, "007": 1, "7": 1})
-    classes = Classes.of(counts)
-    assert classes.names == ("007", "7", "Low Fat", "NA")
-    assert classes.merges(counts) == {"Low Fat": ["low  fat"]}
+    target = Target("fat").extended(counts)
+    assert target.classes == ("007", "7", "Low Fat", "NA")
+    assert target.merges(counts) == {"Low Fat": ["low  fat"]}
 
 
 @pytest.mark.parametrize(
@@ -154,7 +154,7 @@ def test_spellings_that_differ_in_case_or_spaces_are_one_class():
 )
 def test_a_target_that_is_not_a_set_of_classes_is_refused(labels, reason):
     with pytest.raises(CatalogError, match=reason):
-        check_target(Counter(labels), "target")
+        Target("target").extended(Counter(labels)).check_learnable(Counter(labels))
 
 
 @pytest.mark.parametrize(

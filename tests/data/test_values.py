@@ -10,7 +10,7 @@ from smartcart.data.values.conventions import Conventions
 
 def parse(cells, kind="number", name="amount", **conventions):
     column = pd.Series(cells, name=name, dtype="str")
-    return Column(name, kind, True, "").parse(column, Conventions(**conventions)).tolist()
+    return Column.of(name, kind).encoder.parse(column, Conventions(**conventions)).tolist()
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_an_ambiguous_column_names_the_cell_and_the_option():
 
 def test_another_column_settles_a_doubt():
     table = pd.DataFrame({"a": ["1,234"], "b": ["2,5"]})
-    schema = Schema(tuple(Column(name, "number", True, "") for name in table))
+    schema = Schema(tuple(Column.of(name, "number") for name in table))
     assert schema.records(table, Conventions()).numbers.ravel().tolist() == [1.234, 2.5]
 
 
@@ -83,8 +83,8 @@ def test_another_column_settles_a_doubt():
     ],
 )
 def test_a_new_file_is_read_on_the_training_files_scale(name, trained_on, new, expected):
-    schema = Schema.measure(
-        [Column(name, "number", True, "")], pd.DataFrame({name: trained_on}), Conventions()
+    schema = Schema.fit(
+        [Column.of(name, "number")], pd.DataFrame({name: trained_on}), Conventions()
     )
     assert schema.records(pd.DataFrame({name: new}), Conventions()).numbers[
         0

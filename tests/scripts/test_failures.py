@@ -97,8 +97,10 @@ def test_a_full_disk_or_a_kill_leaves_the_earlier_file(shell, line, name, monkey
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_resuming_reaches_the_same_model(shell, stop, monkeypatch):
     make_catalog(4000, 12, text=True).to_csv("in.csv", index=False)
-    visits, study = [], jobs.study
-    monkeypatch.setattr(jobs, "study", lambda *given: visits.append(1) or study(*given))
+    visits, train_on_block = [], jobs.train_on_block
+    monkeypatch.setattr(
+        jobs, "train_on_block", lambda *given: visits.append(1) or train_on_block(*given)
+    )
     shell.ok("train in.csv --out unbroken")
     all_visits = len(visits)
     line = "train in.csv --out broken --checkpoint-every 0"

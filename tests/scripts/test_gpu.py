@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from smartcart.backend import visible_gpus
 from smartcart.catalog import load
-from smartcart.catalog.train.cluster import connect
+from smartcart.data.files.cluster import connect
 
 pytestmark = [pytest.mark.gpu, pytest.mark.usefixtures("gpu")]
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 from itertools import islice
 
 from ... import limits
-from ...columns.inference import names_a_title
 from ...errors import CatalogError
+from ...values.hints import names_a_title
 from ..layout import SAMPLE_ROWS
 
 Rows = list[list[str]]

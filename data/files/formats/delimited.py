@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from ... import limits
+from ...subsampling import subsample
 from ...values.cells import buffers
 from ..chunks import Chunk, ReadOptions, text_column
 from ..layout import (
@@ -41,9 +42,7 @@ class _Table:
     def _patterns(self, rows: Rows) -> list[CellPattern]:
         if not self._columns:
             whole = [row for row in rows if len(row) == self.width]
-            self._columns = cell_patterns(
-                whole[:: max(1, len(whole) * self.width // 200_000)], self.width
-            )
+            self._columns = cell_patterns(subsample(whole, 400_000 // self.width), self.width)
         return self._columns
 
     def _are_rows(self, lines: Rows, others: Rows) -> bool:

@@ -14,7 +14,7 @@ from ..chunks import CHUNK_ROWS, Chunk, ReadOptions
 
 
 def _keep_exact(kind: pa.DataType) -> "pd.ArrowDtype | None":
-    """NumPy has no gaps among whole numbers, and no decimals, days or nested values."""
+    """NumPy has no missing values among whole numbers, and no decimals, days or nested values."""
     fits_numpy = (
         pa.types.is_floating,
         pa.types.is_timestamp,

@@ -1,10 +1,8 @@
 """The stand-in notices the faults that GPU code is prone to. Each test plants one."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
-from smartcart.backend.gpu import plan, tasks
+from smartcart.backend.gpu import plan
 from smartcart.nets import DivergenceError, MLPClassifier
 
 pytestmark = [pytest.mark.gpu, pytest.mark.stand_in]
@@ -51,10 +49,15 @@ def test_a_fault_in_a_kernel(monkeypatch, sound, faulty):
     assert not agrees_with_the_cpu()
 
 
-def test_a_task_that_does_not_say_what_it_writes(monkeypatch):
-    """The next task then need not wait for the product."""
-    product = tasks.product
-    monkeypatch.setattr(tasks, "product", lambda *given: replace(product(*given), writes=()))
+def test_a_missing_dependency_between_tasks(monkeypatch):
+    """The planner is not told what memory the weights' gradient needs, so it starts too soon."""
+    touch = plan._touch
+
+    def overlooked(task, array):
+        found = touch(task, array)
+        return found._replace(start=0, stop=0) if task.stage == "transposed_products" else found
+
+    monkeypatch.setattr(plan, "_touch", overlooked)
     assert not agrees_with_the_cpu()
 
 

@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...data.columns.schema import Schema
-from ...data.rows.store import Block
-from ..model.calibration import ReviewRule, precision_rule
+from ...data.rows.block import Block
 from ..model.ensemble import Scorer
+from ..model.review_rule import IMPORTANT, ReviewRule, Safeguards
 from ..model.scorecard import Answers
 from .familiarity import FAMILIAR, familiarity
-from .reviewer import IMPORTANT, RARE_SHARE, Safeguards, new_values
+from .precision import precision_rule
+from .reviewer import RARE_SHARE, new_values
 
 _UNFAMILIAR_SHARE = 0.03  # of the catalog's own products, that the title alone sends to review
 _USUALLY_FILLED = 0.9
@@ -25,7 +26,7 @@ _PROBE_ROWS, _PRECISION_ROWS = 6000, 240_000  # over all the tests
 
 
 @dataclass(frozen=True)
-class HeldOut:
+class Fold:
     """Rows, and a calibrated model that has never seen their families."""
 
     scorer: Scorer
@@ -33,7 +34,7 @@ class HeldOut:
 
     @cached_property
     def answers(self) -> Answers:
-        return self.scorer.confident(self.block.records)
+        return self.scorer.answers(self.block.records)
 
 
 def _familiarity_bars(
@@ -48,15 +49,19 @@ def _familiarity_bars(
     return min(float(least), FAMILIAR), float(rare), float(titled[len(titled) // 2])
 
 
-class _Evidence:
+class _HeldOutRows:
     """The held-out rows of every fold, one after another."""
 
-    def __init__(self, folds: Sequence[HeldOut], schema: Schema) -> None:
+    def __init__(self, folds: Sequence[Fold], schema: Schema) -> None:
         self.folds, self.schema = folds, schema
         block = Block.join([fold.block for fold in folds])
-        self.labels, self.keys, self.gaps = block.labels, block.keys, schema.gaps(block.records)
-        classes, self.confidence = Answers.join([fold.answers for fold in folds])
-        self.right = classes == self.labels
+        self.labels, self.keys, self.missing = (
+            block.labels,
+            block.keys,
+            schema.missing(block.records),
+        )
+        predicted, self.confidence = Answers.join([fold.answers for fold in folds])
+        self.right = predicted == self.labels
         each = [(f.block.records, f.answers.confidence, f.scorer.ensemble.features) for f in folds]
         self.familiarity = np.concatenate([familiarity(r, c, schema, f) for r, c, f in each])
         self.new = np.hstack([new_values(records, schema, f) for records, _, f in each])
@@ -67,7 +72,7 @@ class _Evidence:
         for fold in self.folds:
             some = np.arange(0, len(fold.block), step)
             records = self.schema.blanked(fold.block.records.take(some), columns)
-            answers.append(fold.scorer.confident(records))
+            answers.append(fold.scorer.answers(records))
             rows.append(start + some)
             start += len(fold.block)
         return np.concatenate(rows), Answers.join(answers)
@@ -81,7 +86,7 @@ class _BlankTest(NamedTuple):
     loss: float  # of accuracy
 
 
-def _blank_tests(held: _Evidence, budget: int) -> list[_BlankTest]:
+def _blank_tests(held: _HeldOutRows, budget: int) -> list[_BlankTest]:
     """Blank each column in turn. In a wide table, blank groups, and halve those that matter."""
     ordinary = np.flatnonzero(~held.schema.suspects)
     tests: list[_BlankTest] = []
@@ -89,8 +94,8 @@ def _blank_tests(held: _Evidence, budget: int) -> list[_BlankTest]:
     most = budget // max(len(waiting), 6)
     while waiting:
         group = waiting.popleft()
-        rows, blanked = held.without(np.isin(np.arange(len(held.gaps)), group), most)
-        right = blanked.classes == held.labels[rows]
+        rows, blanked = held.without(np.isin(np.arange(len(held.missing)), group), most)
+        right = blanked.predicted == held.labels[rows]
         loss = max(float(held.right[rows].mean() - right.mean()), 0)
         if loss >= IMPORTANT and len(group) > 1 and len(tests) + len(waiting) < 3 * _MOST_GROUPS:
             waiting.extend(np.array_split(group, 2))
@@ -100,18 +105,18 @@ def _blank_tests(held: _Evidence, budget: int) -> list[_BlankTest]:
 
 
 def fit_review(
-    folds: Sequence[HeldOut], schema: Schema, precision: float | None
+    folds: Sequence[Fold], schema: Schema, precision: float | None
 ) -> tuple[ReviewRule, Safeguards]:
-    held, rule, columns = _Evidence(folds, schema), ReviewRule(), len(schema.used)
+    held, rule, columns = _HeldOutRows(folds, schema), ReviewRule(), len(schema.used)
     bars = _familiarity_bars(held.familiarity, held.confidence >= rule.threshold)
-    usually_filled = held.gaps.mean(axis=1) <= 1 - _USUALLY_FILLED
+    usually_filled = held.missing.mean(axis=1) <= 1 - _USUALLY_FILLED
     guards = Safeguards(bars, usually_filled, np.zeros(columns), np.zeros(columns))
     tests = _blank_tests(held, _PRECISION_ROWS if precision else _PROBE_ROWS)
     for test in tests:
         guards.losses[test.columns] = test.loss / (
             1 if test.loss >= IMPORTANT else len(test.columns)
         )
-    passes = ~(held.familiarity < bars[0]) & ~guards.lacks_too_much(held.gaps, precision)
+    passes = ~(held.familiarity < bars[0]) & ~guards.lacks_too_much(held.missing, precision)
     if precision:
         rule = precision_rule(held.confidence * passes, held.right, held.keys, precision)
     for group, rows, confidence, right, _ in tests if precision and rule.is_reachable else ():
@@ -120,13 +125,13 @@ def fit_review(
         is_title = schema.title in [schema.used[place].name for place in group]
         confidence = confidence * (passes[rows] | is_title)
         kept = right[confidence >= rule.threshold]
-        # Trials differ more in how they treat a blank that they seldom met, so that needs a margin.
+        # Models vary in how they treat a blank that they seldom met, so it gets a margin.
         wanted = precision + (1 - precision) * _MARGIN * usually_filled[group].any()
-        # A blank that uses up under half of the threshold's own margin needs no test.
+        # No test is needed if precision falls less than halfway from its usual level to the goal.
         harmless = max(wanted, (precision + intact.mean()) / 2) if len(intact) else np.inf
         if not len(kept) or kept.mean() < harmless:
             found = precision_rule(confidence, right, held.keys[rows], wanted)
             guards.thresholds[group] = found.threshold
-    unmet = guards.unmet(held.gaps | held.new, held.confidence).any(axis=0)
+    unmet = guards.unmet(held.missing | held.new, held.confidence).any(axis=0)
     accepted = passes & ~unmet & (held.confidence >= np.float64(rule.threshold))
     return replace(rule, coverage=float(accepted.mean())), guards

@@ -1,14 +1,12 @@
-"""The same jobs on Dask. Workers read their own parts of a folder that all of them can see.
+"""Reading a source on Dask. Workers read their own parts of a folder that all of them can see.
 
 Every input of a task comes from the task graph, so Dask repeats whatever a lost worker held.
 """
 
 import copy
 import logging
-import math
 import operator
 import warnings
-from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -18,21 +16,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...backend import select_device, visible_gpus
+from ...backend import visible_gpus
 from ...backend.host.hashing import Hashes
-from ...backend.threads import cores, one_thread
-from ...data import CatalogError
-from ...data.files.chunks import Chunk
-from ...data.files.file_source import FileSource
-from ...data.progress import Progress
-from ...data.rows.store import Block, Filter, Store, Unkeyed, deal
-from ..model.member import Member
-from .block_loader import block_at, order_at
-from .jobs import Job, JobRunner, start_of, study
-from .learners import Learner, learner_for
-from .training_set import TrainingSet
-
-State = list[NDArray[Any]]
+from ...backend.threads import cores, one_thread, prefetch
+from ..errors import CatalogError
+from ..files.chunks import Chunk
+from ..files.file_source import FileSource
+from ..progress import Progress
+from ..rows.block import Block, PendingBlock
+from ..rows.store import Store, scatter
 
 
 class Cluster:
@@ -114,14 +106,14 @@ def _map_part[Result](
         return [work(chunk, *shared) for chunk in source.chunks_of(number)], list(source.notes)
 
 
-def _deal_part(
-    source: FileSource, number: int, work: Callable[[Chunk], Unkeyed], blocks: int
+def _scatter_part(
+    source: FileSource, number: int, work: Callable[[Chunk], PendingBlock], blocks: int
 ) -> list[Block]:
     chunks = _map_part(source, number, lambda chunk: work(chunk)())[0]
     if blocks == 1:
         return [Block.join(chunks)]
-    hands = [[chunk.take(rows) for rows in deal(chunk, blocks)] for chunk in chunks]
-    return [Block.join(pieces) for pieces in zip(*hands, strict=True)]
+    shares = [[chunk.take(rows) for rows in scatter(chunk, blocks)] for chunk in chunks]
+    return [Block.join(pieces) for pieces in zip(*shares, strict=True)]
 
 
 @dataclass
@@ -156,118 +148,25 @@ class ClusterSource(FileSource):
         self, work: Callable[..., Result], task: str, progress: Progress, *shared: Any
     ) -> Iterator[Result]:
         sent, parts = [self.cluster.share(value) for value in shared], len(self.parts)
-        running: deque[Any] = deque()
-        for number in range(parts):
-            # A short queue keeps the workers busy, and bounds the results that wait here.
-            while len(running) < min(2 * self.cluster.workers, parts - number):
-                running.append(
-                    self.cluster.submit(_map_part, self._remote, number + len(running), work, *sent)
-                )
-            results, notes = running.popleft().result()
+        futures = (
+            self.cluster.submit(_map_part, self._remote, n, work, *sent) for n in range(parts)
+        )
+        # A short queue keeps the workers busy, and bounds the results that wait here.
+        for number, (results, notes) in enumerate(prefetch(futures, 2 * self.cluster.workers)):
             self.notes.update(dict.fromkeys(notes))
             yield from results
             progress(task, (number + 1) / parts)
 
-    def store(self, work: Callable[[Chunk], Unkeyed], blocks: int, progress: Progress) -> Store:
+    def store(
+        self, work: Callable[[Chunk], PendingBlock], blocks: int, progress: Progress
+    ) -> Store:
         submit = self.cluster.submit
-        dealt = [
-            submit(_deal_part, self._remote, number, work, blocks)
+        scattered = [
+            submit(_scatter_part, self._remote, number, work, blocks)
             for number in range(len(self.parts))
         ]
         joined = [
-            submit(Block.join, [submit(operator.getitem, part, index) for part in dealt])
+            submit(Block.join, [submit(operator.getitem, part, index) for part in scattered])
             for index in range(blocks)
         ]
         return ClusterStore(self.cluster, joined)
-
-
-@dataclass(frozen=True)
-class _Assignment:
-    """What a worker needs for any round of one job."""
-
-    training_set: TrainingSet
-    keep: Filter
-    start: Member
-    backend: str
-    seed: int
-    rows: int
-    sizes: NDArray[Any]
-
-    def learner(self, backend: str, worker: int = 0) -> Learner:
-        return learner_for(
-            self.start, select_device(backend), self.seed + 16 * worker, self.rows, self.sizes
-        )
-
-
-def _play(
-    assignment: _Assignment, state: State, block: Block, visit: int, share: slice, worker: int
-) -> tuple[State, float]:
-    learner = assignment.learner(assignment.backend, worker)
-    learner.restore(state)
-    training_set = assignment.training_set
-    view = assignment.start.recipe.view(training_set.features)
-    inputs, labels, copies = training_set.encode(assignment.keep(block), view)
-    with one_thread():
-        order = order_at(visit, len(labels), copies, assignment.seed)[share].copy()
-        loss = study(learner, learner.examples(inputs, labels), order)
-    return learner.state(), loss
-
-
-def average(before: State, results: list[State]) -> State:
-    """The mean of the workers' states. A row of a table counts only where it was touched."""
-    merged = []
-    for old, *new in zip(before, *results, strict=True):
-        change = sum(array - old for array in new)
-        touched = sum((array != old).any(axis=1) for array in new) if old.ndim == 2 else len(new)
-        share = (1 / np.maximum(touched, 1)).astype(np.float32)
-        merged.append(
-            old + (change * (share[:, None] if old.ndim == 2 else share)).astype(old.dtype)
-        )
-    return merged
-
-
-@dataclass
-class ClusterRunner(JobRunner):
-    """In each round, every worker trains on other rows from the same weights."""
-
-    backend: str = "cpu"
-
-    def _begin(self, job: Job, helpers: int) -> tuple[Learner, int, Callable[[int], float]]:
-        training_set, store, seed = (
-            job.training_set,
-            job.training_set.part.store,
-            self.seed_for(job.name),
-        )
-        if not isinstance(store, ClusterStore):
-            return super()._begin(job, helpers)
-        cluster = store.cluster
-        shares = math.ceil(cluster.workers / store.blocks)  # of one block, if there are few
-        rows = math.ceil(training_set.rows / cluster.workers)
-        assignment = _Assignment(
-            training_set,
-            training_set.part.filter,
-            start_of(job, seed),
-            self.backend,
-            seed,
-            rows,
-            training_set.class_sizes(),
-        )
-        learner, sent = assignment.learner("cpu"), cluster.share(assignment)
-
-        def play(number: int) -> float:
-            before = learner.state()
-            state, futures = cluster.share(before), []
-            for worker in range(cluster.workers):
-                visit, share = divmod(number * cluster.workers + worker, shares)
-                block = store.futures[block_at(visit, store.blocks, seed)]
-                futures.append(
-                    cluster.submit(
-                        _play, sent, state, block, visit, slice(share, None, shares), worker
-                    )
-                )
-            states, losses = zip(*cluster.client.gather(futures), strict=True)
-            learner.restore(average(before, list(states)))
-            return float(np.mean(losses))
-
-        rounds = math.ceil(job.recipe.epochs(rows) * store.blocks * shares / cluster.workers)
-        return learner, rounds, play
