@@ -25,8 +25,14 @@ class _SingleThreaded:
         self._applies_to, self._users = applies_to, 0
 
     @contextmanager
+    def _changing(self) -> Iterator[None]:
+        # threadpoolctl ignores all but one thread until that thread leaves a ``with`` of its own.
+        with self._lock, _libraries().select(filepath=[]).limit():
+            yield
+
+    @contextmanager
     def __call__(self) -> Iterator[None]:
-        with self._lock:
+        with self._changing():
             if not self._users:
                 found = _libraries().select(user_api="blas")
                 paths = [
@@ -39,7 +45,7 @@ class _SingleThreaded:
         try:
             yield
         finally:
-            with self._lock:
+            with self._changing():
                 self._users -= 1
                 if not self._users:
                     self._limit.restore_original_limits()

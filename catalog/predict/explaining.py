@@ -1,5 +1,6 @@
 """Which words and columns drove an answer: take each away, and see how far its score falls."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from ..model.ensemble import SCORES_AT_ONCE, Scorer
 _REASONS = 3
 _MOST_WORDS = 20  # of one text
 _ROWS_AT_ONCE = 256
+_ACCENTS = re.compile(rb"(\xcc.|\xcd[\x80-\xaf])+")  # U+0300 to U+036F
 
 
 def _without_each_word(texts: Strings) -> Iterator[tuple[int, str, str]]:
@@ -28,8 +30,9 @@ def _without_each_word(texts: Strings) -> Iterator[tuple[int, str, str]]:
     for row, (first, last) in enumerate(pairwise(words.offsets)):
         text, spans = characters[offsets[row] : offsets[row + 1]].tobytes(), defaultdict(list)
         places = (words.spans[first:last] - offsets[row]).tolist()
-        for word, span in zip(words.hashes[first:last].tolist(), places, strict=True):
-            spans[word].append(span)
+        for word, (start, stop) in zip(words.hashes[first:last].tolist(), places, strict=True):
+            accents = _ACCENTS.match(text, stop)  # a word's span ends at its last letter
+            spans[word].append((start, accents.end() if accents else stop))
         for repeats in islice(spans.values(), _MOST_WORDS):
             rest = bytearray(text)
             for start, stop in repeats:

@@ -257,3 +257,12 @@ def test_nested_and_exact_parquet_values_pass_through(shell, new_products):
         "number",
         "date",
     ]
+
+
+def test_train_and_inspect_count_the_same_missing_values(shell):
+    table = make_catalog(200, text=True).astype("str")
+    table.loc[:9, "price"], table.loc[:4, "brand"], table.loc[5:6, "brand"] = "N/A", " ", "?"
+    table.to_csv("in.csv", index=False)
+    for line in "inspect in.csv", "train in.csv --out model --effort fast":
+        missing = {column["name"]: column["missing"] for column in shell.json(line)["columns"]}
+        assert (missing["price"], missing["brand"], missing["title"]) == (10, 7, 0)

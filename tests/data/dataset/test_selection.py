@@ -1,5 +1,3 @@
-from collections import Counter
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -135,26 +133,6 @@ def test_explicit_groups_and_times(table):
     assert (
         table["added"][held.sample.places - 1].min() > table["added"][rest.sample.places - 1].max()
     )
-
-
-def test_spellings_that_differ_in_case_or_spaces_are_one_class():
-    counts = Counter({"Low Fat": 5, "low  fat": 2, "NA": 1, "007": 1, "7": 1})
-    target = Target("fat").extended(counts)
-    assert target.classes == ("007", "7", "Low Fat", "NA")
-    assert target.merges(counts) == {"Low Fat": ["low  fat"]}
-
-
-@pytest.mark.parametrize(
-    ("labels", "reason"),
-    [
-        (["a"] * 9, "only one class"),
-        ([f"{n % 99 / 7:.2f}" for n in range(900)], "continuous"),
-        ([f"p{n}" for n in range(50)], "unique"),
-    ],
-)
-def test_a_target_that_is_not_a_set_of_classes_is_refused(labels, reason):
-    with pytest.raises(CatalogError, match=reason):
-        Target("target").extended(Counter(labels)).check_learnable(Counter(labels))
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from smartcart.catalog.train.holdout import split_to_compare
 from smartcart.catalog.train.run import Run
 from smartcart.catalog.train.settings import Settings
 from smartcart.data import make_catalog
+from smartcart.data.errors import CatalogError
 from smartcart.data.files.source import TableSource
 from smartcart.data.labels.look_alikes import name_variants
 from smartcart.data.labels.target import Target
@@ -122,3 +123,12 @@ def test_class_names_that_look_alike():
         ["Fruit & Veg", "Veg and Fruits"],
         ["T-Shirts", "Tshirt"],
     ]
+
+
+def test_python_takes_the_command_lines_options_for_ambiguous_cells():
+    table = make_catalog(300, boundary="linear")
+    table["weight_kg"] = [f"{1 + weight:.3f}".replace(".", ",") for weight in table["weight_kg"]]
+    with pytest.raises(CatalogError, match="ambiguous"):
+        compare(table, effort="fast")
+    columns = compare(table, effort="fast", decimal=",").profile.columns
+    assert next(each.range for each in columns if each.name == "weight_kg")[1] < 50

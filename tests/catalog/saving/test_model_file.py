@@ -109,7 +109,7 @@ def test_the_file_holds_no_product_text(path, products):
 
 @pytest.mark.parametrize("name", ["catalog", "mlp", "logistic", "perceptron"])
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_models_of_every_format_predict_the_same_and_can_learn_more(name, version):
     """These files stand for users' models. Never write them again."""
     folder = Path(__file__).parent / f"format_{version}"
@@ -123,8 +123,9 @@ def test_models_of_every_format_predict_the_same_and_can_learn_more(name, versio
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-def test_a_model_of_format_2_keeps_its_reasons_for_review():
-    folder = Path(__file__).parent / "format_2"
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_saved_model_keeps_its_reasons_for_review(version):
+    folder = Path(__file__).parent / f"format_{version}"
     labelled = load(folder / "catalog.smartcart").label(pd.read_csv(folder / "products.csv"))
     expected = json.loads((folder / "expected.json").read_text())["reasons"]
     assert labelled["review_reason"].tolist() == expected
