@@ -4,6 +4,7 @@ import math
 import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
 from ..data import CatalogWarning
+from ..data.arrays import Integers
 from ..data.columns.options import ColumnOptions
 from ..data.files.source import Source, TableSource
 from ..data.labels.target import UNLABELLED, Target
@@ -30,6 +32,7 @@ _NAMES_A_CLASS = re.compile(r"predicted|suggestion_\d+")
 _ENOUGH_TO_WARN = 20  # rows, of values unlike those in training
 
 
+@dataclass(repr=False, eq=False)
 class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Sorts products into categories from any mix of text, category, number and date columns.
 
@@ -72,39 +75,20 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ['predicted', 'confidence', 'needs_review', 'review_reason']
     """
 
-    classes_: NDArray[Any]
-    trained_: TrainedModel
-
-    def __init__(
-        self,
-        model: str = "mlp",
-        *,
-        effort: str = "balanced",
-        precision: float | None = None,
-        ignore: Sequence[str] = (),
-        use: Sequence[str] = (),
-        types: Mapping[str, str] | None = None,
-        group: str | None = None,
-        time: str | None = None,
-        decimal: str | None = None,
-        date_order: str | None = None,
-        warm_start: bool = False,
-        backend: str = "cpu",
-        random_state: int = 0,
-    ) -> None:
-        self.model = model
-        self.effort = effort
-        self.precision = precision
-        self.ignore = ignore
-        self.use = use
-        self.types = types
-        self.group = group
-        self.time = time
-        self.decimal = decimal
-        self.date_order = date_order
-        self.warm_start = warm_start
-        self.backend = backend
-        self.random_state = random_state
+    model: str = "mlp"
+    _: KW_ONLY
+    effort: str = "balanced"
+    precision: float | None = None
+    ignore: Sequence[str] = ()
+    use: Sequence[str] = ()
+    types: Mapping[str, str] | None = None
+    group: str | None = None
+    time: str | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+    warm_start: bool = False
+    backend: str = "cpu"
+    random_state: int = 0
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -141,8 +125,8 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         earlier = vars(self).get("trained_") if warm_start else None
         training = train(source, target, settings, earlier, progress, checkpoints)
         examples = [*examples, *(self.classes_.tolist() if earlier else ())]
-        self.trained_ = training.model
-        self.classes_ = typed_classes(training.model.spec.target, examples)
+        self.trained_: TrainedModel = training.model
+        self.classes_: NDArray[Any] = typed_classes(training.model.spec.target, examples)
         return training
 
     def _trained(self) -> TrainedModel:
@@ -168,7 +152,7 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def threshold_(self) -> float:
         return self._trained().rule.threshold
 
-    def _prepared(self) -> tuple[Labeller, NDArray[np.int64], NDArray[Any]]:
+    def _prepared(self) -> tuple[Labeller, Integers, NDArray[Any]]:
         """The labeller, its number for each of ``classes_``, and those in its order."""
         ready = vars(self).get("_ready")
         if ready is None or ready[0].backend != self.backend or ready[0].model is not self.trained_:
@@ -182,7 +166,7 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _records(self, X: Any) -> Records:
         labeller, table = self.labeller(), X if isinstance(X, pd.DataFrame) else named_table(X)
-        records = labeller.records(table, Conventions(self.decimal, self.date_order))
+        records = labeller.schema.records(table, Conventions(self.decimal, self.date_order))
         for remark in labeller.drift(records).remarks() if len(records) >= _ENOUGH_TO_WARN else []:
             warnings.warn(remark, CatalogWarning, stacklevel=3)
         return records

@@ -47,11 +47,8 @@ def _panels(count: int, width: float, height: float, **shared: Any) -> tuple[Fig
 
 def _short(name: str) -> str:
     """A path is told apart by its end."""
-    return (
-        printable(name, _LABEL)
-        if ">" not in name or len(name) <= _LABEL
-        else printable(name[::-1], _LABEL)[::-1]
-    )
+    is_long_path = ">" in name and len(name) > _LABEL
+    return printable(name[::-1], _LABEL)[::-1] if is_long_path else printable(name, _LABEL)
 
 
 def _palette(labels: NDArray[Any], classes: int) -> tuple[NDArray[Any], list[int]]:
@@ -107,13 +104,11 @@ def class_balance(profile: Profile) -> Figure:
 def data_scatter(profile: Profile, scatter: Scatter) -> Figure:
     figure, (panel,) = _panels(1, 5.2, 4)
     _dots(figure, [panel], scatter, list(profile.class_sizes))
-    for values, set_scale in zip(scatter.points, (panel.set_xscale, panel.set_yscale), strict=True):
+    for values, name, axis in zip(scatter.points, "xy", (panel.xaxis, panel.yaxis), strict=True):
         known = values[np.isfinite(values)]
         if len(known) and known.min() > 0 and known.max() > 20 * np.median(known):
-            set_scale("log")
-            (panel.xaxis if set_scale == panel.set_xscale else panel.yaxis).set_major_formatter(
-                "{x:g}"
-            )
+            panel.set(**{f"{name}scale": "log"})
+            axis.set_major_formatter("{x:g}")
     panel.minorticks_off()
     return figure
 
@@ -154,19 +149,13 @@ def loss_curves(models: Sequence[ModelResult]) -> Figure:
 
 def confusion_matrices(models: Sequence[ModelResult]) -> Figure:
     """With many classes, the ones in the commonest mix-ups, and the rest as one."""
-    names, pairs = (
-        models[-1].scorecard.classes,
-        np.concatenate([model.scorecard.confusion for model in models]),
-    )
+    names = models[-1].scorecard.classes
+    pairs = np.concatenate([model.scorecard.confusion for model in models])
     worst = pairs[np.lexsort((-pairs[:, 2], pairs[:, 0] == pairs[:, 1])), :2]
-    shown = (
-        list(dict.fromkeys(worst.ravel().tolist()))[:_MOST_CONFUSED]
-        if len(names) > _MOST_CONFUSED
-        else list(range(len(names)))
-    )
-    labels = [_short(names[number]) for number in shown] + ["other classes"] * (
-        len(shown) < len(names)
-    )
+    shown = list(range(len(names)))
+    if len(names) > _MOST_CONFUSED:
+        shown = list(dict.fromkeys(worst.ravel().tolist()))[:_MOST_CONFUSED]
+    labels = [_short(names[n]) for n in shown] + ["other classes"] * (len(shown) < len(names))
     place = np.full(len(names), len(shown))
     place[shown] = np.arange(len(shown))
     figure, panels = _panels(
@@ -177,27 +166,13 @@ def confusion_matrices(models: Sequence[ModelResult]) -> Figure:
         counts = np.zeros((len(labels), len(labels)))
         np.add.at(counts, (place[label], place[predicted]), rows / model.scorecard.repeats)
         counts[len(shown) :, len(shown) :] = 0  # that cell would mix right and wrong answers
-        shares = (
-            counts
-            / np.maximum(np.bincount(place[label], rows, len(labels)) / model.scorecard.repeats, 1)[
-                :, None
-            ]
-        )
+        totals = np.bincount(place[label], rows, len(labels)) / model.scorecard.repeats
+        shares = counts / np.maximum(totals, 1)[:, None]
         panel.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="nearest")
         for row, column in zip(*np.nonzero(counts >= 0.5), strict=True):
-            colour, size = (
-                "white" if shares[row, column] > 0.55 else "black",
-                10 if len(labels) < 6 else 7,
-            )
-            panel.text(
-                column,
-                row,
-                f"{counts[row, column] + 1e-6:.0f}",
-                ha="center",
-                va="center",
-                color=colour,
-                fontsize=size,
-            )
+            colour = "white" if shares[row, column] > 0.55 else "black"
+            count, size = f"{counts[row, column] + 1e-6:.0f}", 10 if len(labels) < 6 else 7
+            panel.text(column, row, count, ha="center", va="center", color=colour, fontsize=size)
         panel.set_xticks(
             range(len(labels)), labels, rotation=45, ha="right", fontsize=8, parse_math=False
         )

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..data import CatalogError
+from ..data.arrays import Cells
 from ..data.labels.target import Target
 from ..data.values.cells import cell_text
 from ..data.values.names import distinct_names
@@ -23,11 +24,8 @@ def as_table(X: Any) -> pd.DataFrame:
     if nw.dependencies.is_polars_series(X):
         X = X.to_pandas()
     table = pd.DataFrame(X).infer_objects()
-    return (
-        table
-        if isinstance(X, pd.Series | dict) or table.columns.dtype != int
-        else table.rename(columns=lambda _: "")
-    )
+    has_names = isinstance(X, pd.Series | dict) or table.columns.dtype != int
+    return table if has_names else table.rename(columns=lambda _: "")
 
 
 def named_table(X: Any) -> pd.DataFrame:
@@ -36,7 +34,7 @@ def named_table(X: Any) -> pd.DataFrame:
     return table if names == table.columns.tolist() else table.set_axis(names, axis=1)
 
 
-def as_labels(y: Any) -> "pd.Series[Any]":
+def as_labels(y: Any) -> Cells:
     if isinstance(y, pd.Series):
         return y
     # NumPy and pandas would make floats of whole numbers if some are missing.

@@ -3,12 +3,11 @@
 import warnings
 from collections.abc import Mapping
 from os import PathLike
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from .arrays import Cells, Floats
 from .columns.inference import infer_kind
 from .columns.options import chosen_kinds
 from .columns.schema import Column, read_columns
@@ -25,7 +24,7 @@ from .values.names import name_key, quoted
 from .values.numbers import TypedNumbers
 
 
-def _loses_meaning(cells: "pd.Series[Any]", read: Read, values: NDArray[np.float64]) -> bool:
+def _loses_meaning(cells: Cells, read: Read, values: Floats) -> bool:
     name, is_fraction = str(cells.name), values % 1 > 0
     if isinstance(read, TypedNumbers) and len({unit.measures for unit in read.units()}) > 1:
         return True  # as one number, 2 kg and 2 pieces would be the same

@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from . import limits
+from .arrays import Floats, Integers
 from .errors import CatalogError
 
 _BLOCK_ROWS = 2**16
@@ -45,10 +46,10 @@ def _invented(count: int, ending: str) -> list[str]:
     return ["".join(_SYLLABLES[digit] for digit in word) + ending for word in digits]
 
 
-def _choose(random: np.random.Generator, odds: NDArray[Any]) -> NDArray[np.int64]:
+def _choose(random: np.random.Generator, odds: NDArray[Any]) -> Integers:
     """``odds`` is (choices, rows)."""
     running = np.cumsum(odds, axis=0)
-    chosen: NDArray[np.int64] = (running < random.random(odds.shape[1]) * running[-1]).sum(axis=0)
+    chosen: Integers = (running < random.random(odds.shape[1]) * running[-1]).sum(axis=0)
     return chosen
 
 
@@ -85,7 +86,7 @@ class SyntheticCatalog:
         return [*_NAMED, *(f"Category {n + 1}" for n in range(3, self.classes))][: self.classes]
 
     @cached_property
-    def _weights(self) -> NDArray[np.float64]:
+    def _weights(self) -> Floats:
         """(members of a family, terms): each class's score is a weighted sum of the terms."""
         weights = np.random.default_rng(1).normal(0, 0.6, (_FAMILY, 8))
         weights[:3, :5] = [position for position, _ in _NAMED.values()]

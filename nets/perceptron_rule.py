@@ -71,10 +71,8 @@ class _Groups:
         self.device, self.classes, self.size = device, classes, size
         self.layer = Dense(tables[0, :-1, :], tables[0, -1, :])
         change = device.empty(*tables.shape[1:])
-        self.layer.weight.gradient, self.layer.parameters[1].gradient = (
-            change[:-1, :],
-            change[-1, :],
-        )
+        self.layer.weight.gradient = change[:-1, :]
+        self.layer.parameters[1].gradient = change[-1, :]
         self.change = device.xp.reshape(change, (-1,))
         self.tables = [device.xp.reshape(tables[n, ...], (-1,)) for n in range(tables.shape[0])]
         self.space, self.scan = Workspace(device, training=True), device.scan()

@@ -1,23 +1,19 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 from . import options
-
-if TYPE_CHECKING:
-    from ..data.columns.options import ColumnOptions
-    from ..data.files.chunks import ReadOptions
 
 
 def run(
     file: options.File,
     out: Annotated[Path, Option("--out", metavar="OUT", help="A .csv, .xlsx or .parquet file.")],
     target: options.TargetColumn = "category",
-    effort: options.Effort = options.EffortName.balanced,
-    columns: "ColumnOptions" = options.COLUMNS,
-    how: "ReadOptions" = options.READING,
-    device: options.Device = options.DeviceName.cpu,
+    effort: options.Effort = "balanced",
+    columns: options.Columns = options.COLUMNS,
+    how: options.Reading = options.READING,
+    device: options.Device = "cpu",
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
@@ -29,7 +25,7 @@ def run(
     from .inputs import labelled_source, reading
     from .terminal import progress_bar, remark, say, show_json
 
-    settings = Settings(effort.value, columns, device.value, seed)
+    settings = Settings(effort, columns, device, seed)
     check_table_format(out)
     check_outputs([out], [file])
     source, labels = labelled_source(file, target, how)

@@ -1,14 +1,10 @@
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from . import options
-
-if TYPE_CHECKING:
-    from ..data.columns.options import ColumnOptions
-    from ..data.files.chunks import ReadOptions
 
 GENERATED_ROWS = 5000
 
@@ -28,12 +24,12 @@ def run(
     trees: Annotated[
         bool, Option("--trees", help="Add gradient boosting on the columns that are not text.")
     ] = False,
-    effort: options.Effort = options.EffortName.balanced,
+    effort: options.Effort = "balanced",
     report: options.Report = None,
-    columns: "ColumnOptions" = options.COLUMNS,
+    columns: options.Columns = options.COLUMNS,
     time: options.Time = None,
-    how: "ReadOptions" = options.READING,
-    device: options.Device = options.DeviceName.cpu,
+    how: options.Reading = options.READING,
+    device: options.Device = "cpu",
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
@@ -48,7 +44,7 @@ def run(
     from .showing import comparison_json, remark_on, show_findings, write_page
     from .terminal import progress_bar, say, show_json
 
-    settings = Settings(effort.value, replace(columns, time=time), device.value, seed)
+    settings = Settings(effort, replace(columns, time=time), device, seed)
     check_outputs([report], [file])
     if file:
         source, labels = labelled_source(file, target, how)

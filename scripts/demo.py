@@ -14,7 +14,7 @@ def run(
         Path | None, Option(metavar="FILE", help="Your own data, in place of the built-in set.")
     ] = None,
     report: options.Report = None,
-    device: options.Device = options.DeviceName.cpu,
+    device: options.Device = "cpu",
     seed: Annotated[
         int | None,
         Option(min=0, max=2**32 - 1, help="For the weights; by default, the textbook's."),
@@ -28,7 +28,7 @@ def run(
     from .terminal import say, show_json
 
     check_outputs([report], [data])
-    demo = run_demo(name, data, device.value, seed, lambda line: say(line, stderr=as_json))
+    demo = run_demo(name, data, device, seed, lambda line: say(line, stderr=as_json))
     write_page(demo, report, f"SmartCart demo: {name}")
     if as_json:
         show_json(demo_json(demo))

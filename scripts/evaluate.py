@@ -1,11 +1,8 @@
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 from . import options
-
-if TYPE_CHECKING:
-    from ..data.files.chunks import ReadOptions
 
 
 def run(
@@ -20,8 +17,8 @@ def run(
     ] = False,
     report: options.Report = None,
     cluster: options.Cluster = None,
-    how: "ReadOptions" = options.READING,
-    device: options.Device = options.DeviceName.cpu,
+    how: options.Reading = options.READING,
+    device: options.Device = "cpu",
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
@@ -35,10 +32,10 @@ def run(
     from .terminal import progress_bar, remark, show_json
 
     check_outputs([report], [model, file])
-    labeller = labeller_from(model, device.value, cluster)
+    labeller = labeller_from(model, device, cluster)
     spec = labeller.model.spec
     source, labels = labelled_source(file, target, how, spec)
-    with reading(source, cluster, device.value) as source, progress_bar() as progress:
+    with reading(source, cluster, device) as source, progress_bar() as progress:
         evaluation = evaluate_file(labeller, source, labels, include_seen, progress)
         profile = profile_under(spec, source, labels) if report else None
     findings = evaluation_findings(evaluation, labeller, profile)

@@ -1,15 +1,9 @@
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 from . import options
-
-
-class Boundary(StrEnum):
-    curved = "curved"
-    linear = "linear"
 
 
 def run(
@@ -22,8 +16,8 @@ def run(
     classes: Annotated[int, Option(metavar="K", help="How many categories.")] = 3,
     text: Annotated[bool, Option("--text", help="Add titles and brands.")] = False,
     boundary: Annotated[
-        Boundary, Option(help="Curved classes depend on columns jointly.")
-    ] = Boundary.curved,
+        Literal["curved", "linear"], Option(help="Curved classes depend on columns jointly.")
+    ] = "curved",
     noise: Annotated[float, Option(help="The share of labels replaced at random.")] = 0.0,
     parts: Annotated[
         int | None, Option(min=1, help="Make OUT a folder of this many files.")
@@ -37,7 +31,7 @@ def run(
     from .inputs import row_count
     from .terminal import progress_bar, say, show_json
 
-    catalog, count = SyntheticCatalog(classes, text, boundary.value, noise), row_count(rows)
+    catalog, count = SyntheticCatalog(classes, text, boundary, noise), row_count(rows)
     with progress_bar() as progress:
         write_synthetic(catalog, out, count, seed, parts, progress)
     best = catalog.best_accuracy()

@@ -1,13 +1,9 @@
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 from . import options
-
-if TYPE_CHECKING:
-    from ..data.columns.options import ColumnOptions
-    from ..data.files.chunks import ReadOptions
 
 
 def run(
@@ -16,9 +12,9 @@ def run(
         str | None,
         Option(metavar="COLUMN", help='The label column; by default "category", if it is there.'),
     ] = None,
-    columns: "ColumnOptions" = options.COLUMNS,
+    columns: options.Columns = options.COLUMNS,
     time: options.Time = None,
-    how: "ReadOptions" = options.READING,
+    how: options.Reading = options.READING,
     as_json: options.Json = False,
 ) -> None:
     """Show what was read from a file, and which columns would be used."""

@@ -1,10 +1,9 @@
 """Arguments and options that several commands share."""
 
 from collections.abc import Callable
-from enum import StrEnum
 from inspect import Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -13,26 +12,14 @@ if TYPE_CHECKING:
     from ..data.files.chunks import ReadOptions
 
 
-class DeviceName(StrEnum):
-    cpu = "cpu"
-    gpu = "gpu"
-    gpu_tf32 = "gpu-tf32"
-    gpu_bf16 = "gpu-bf16"
-
-
-class EffortName(StrEnum):
-    fast = "fast"
-    balanced = "balanced"
-    best = "best"
-
-
+EffortName = Literal["fast", "balanced", "best"]
 CATALOG_HELP = "CSV, TSV, xlsx, Parquet or JSON Lines; or a folder of such parts."
 File = Annotated[Path, Argument(metavar="FILE", help=CATALOG_HELP)]
 Model = Annotated[Path, Argument(metavar="MODEL", help="A model written by train.")]
 TargetColumn = Annotated[
     str, Option(metavar="COLUMN", help="The label column: its name, or its position from 1.")
 ]
-Device = Annotated[DeviceName, Option(help="Where to compute.")]
+Device = Annotated[Literal["cpu", "gpu", "gpu-tf32", "gpu-bf16"], Option(help="Where to compute.")]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
 Effort = Annotated[EffortName, Option(help="How much time to trade for accuracy.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
@@ -105,6 +92,8 @@ def _columns(
 # As a parameter's default, each stands for a group of options. See `with_groups`.
 READING: Any = _reading
 COLUMNS: Any = _columns
+type Reading = ReadOptions
+type Columns = ColumnOptions
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
@@ -124,9 +113,7 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
             given[name] = group(*map(given.pop, signature(group).parameters))
         command(**given)
 
-    run.__doc__, run.__annotations__ = (
-        command.__doc__,
-        {each.name: each.annotation for each in spread},
-    )
+    run.__doc__ = command.__doc__
+    run.__annotations__ = {each.name: each.annotation for each in spread}
     vars(run)["__signature__"] = Signature(spread)
     return run

@@ -1,12 +1,9 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 from . import options
-
-if TYPE_CHECKING:
-    from ..data.files.chunks import ReadOptions
 
 
 def run(
@@ -22,8 +19,8 @@ def run(
         bool, Option("--explain", help="Add the words and columns that drove each answer.")
     ] = False,
     cluster: options.Cluster = None,
-    how: "ReadOptions" = options.READING,
-    device: options.Device = options.DeviceName.cpu,
+    how: options.Reading = options.READING,
+    device: options.Device = "cpu",
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
@@ -37,9 +34,9 @@ def run(
     for path in filter(None, (out, review)):
         check_table_format(path)
     check_outputs([out, review], [model, file])
-    labeller = labeller_from(model, device.value, cluster)
+    labeller = labeller_from(model, device, cluster)
     source = labeller.model.spec.open(file, how)
-    with reading(source, cluster, device.value) as source, progress_bar() as progress:
+    with reading(source, cluster, device) as source, progress_bar() as progress:
         result = predict_file(labeller, source, out, review, top, explain, progress)
     remark(result.remarks)
     if as_json:

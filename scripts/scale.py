@@ -13,8 +13,8 @@ def run(
     plot: Annotated[Path, Option(metavar="PNG", help="Where to write the plot.")] = Path(
         "smartcart-scale.png"
     ),
-    effort: options.Effort = options.EffortName.balanced,
-    device: options.Device = options.DeviceName.cpu,
+    effort: options.Effort = "balanced",
+    device: options.Device = "cpu",
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
@@ -38,7 +38,7 @@ def run(
         results = measure_scaling(
             catalog,
             sizes,
-            TrainingSettings(effort=effort.value, backend=device.value, seed=seed),
+            TrainingSettings(effort=effort, backend=device, seed=seed),
             progress,
         )
     best = catalog.best_accuracy()

@@ -1,22 +1,10 @@
 from dataclasses import replace
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
 from . import options
-
-if TYPE_CHECKING:
-    from ..data.columns.options import ColumnOptions
-    from ..data.files.chunks import ReadOptions
-
-
-class ModelName(StrEnum):
-    mlp = "mlp"
-    logistic = "logistic"
-    logistic_binned = "logistic_binned"
-    perceptron = "perceptron"
 
 
 def run(
@@ -31,7 +19,8 @@ def run(
         ),
     ] = None,
     model: Annotated[
-        ModelName | None, Option(help="The kind of model.", show_default="mlp")
+        Literal["mlp", "logistic", "logistic_binned", "perceptron"] | None,
+        Option(help="The kind of model.", show_default="mlp"),
     ] = None,
     effort: Annotated[
         options.EffortName | None,
@@ -53,10 +42,10 @@ def run(
     ] = 30,
     report: options.Report = None,
     cluster: options.Cluster = None,
-    columns: "ColumnOptions" = options.COLUMNS,
+    columns: options.Columns = options.COLUMNS,
     time: options.Time = None,
-    how: "ReadOptions" = options.READING,
-    device: options.Device = options.DeviceName.cpu,
+    how: options.Reading = options.READING,
+    device: options.Device = "cpu",
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
@@ -72,15 +61,15 @@ def run(
 
     check_outputs([out, report], [file, earlier])
     classifier = load_catalog_model(earlier, "cpu") if earlier else CatalogClassifier()
-    given = {"model": model and model.value, "effort": effort and effort.value}
+    given: dict[str, object] = {"model": model, "effort": effort}
     given |= vars(replace(columns, time=time))
     classifier.set_params(**{name: value for name, value in given.items() if value})
     precision = classifier.precision if precision is None else precision
-    classifier.set_params(precision=precision, backend=device.value, random_state=seed)
+    classifier.set_params(precision=precision, backend=device, random_state=seed)
     spec = classifier.trained_.spec if earlier else None
     source, labels = labelled_source(file, target, how, spec)
     checkpoints = Checkpoints(out.with_name(f"{out.name}.checkpoints"), resume, checkpoint_every)
-    with reading(source, cluster, device.value) as source, progress_bar() as progress:
+    with reading(source, cluster, device) as source, progress_bar() as progress:
         training = classifier.fit_source(source, labels, bool(earlier), (), progress, checkpoints)
         labeller = classifier.set_params(backend="cpu").labeller()
         findings = training_findings(training, labeller, with_regions=bool(report))

@@ -68,11 +68,9 @@ def _vectorisable_exp(x: Any) -> Callable[[Any], Any]:
     mantissa, bias = info.nmant, info.maxexp - 1
     rounder = real(1.5 * 2**mantissa)  # adding it leaves the nearest integer in the low bits
     lowest, highest = real(info.minexp * math.log(2)), real(bias * math.log(2))
-    log2_e, ln2_head, ln2_tail = (
-        real(1 / math.log(2)),
-        real(0.693359375),
-        real(-2.1219444005469058e-4),
-    )
+    log2_e = real(1 / math.log(2))
+    ln2_head = real(0.693359375)
+    ln2_tail = real(-2.1219444005469058e-4)
     zero, infinity = real(0), real(math.inf)
 
     def implementation(x):  # type: ignore[no-untyped-def]  # must mirror the overload's signature

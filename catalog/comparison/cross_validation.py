@@ -55,11 +55,9 @@ class CrossValidation:
 
     def network(self, model: str) -> Outcome:
         """It is tuned and calibrated once, for all the tests."""
-        run, split, advance = (
-            self.run.quietly(),
-            self.split,
-            self._counter(model, len(self.held) + 1),
-        )
+        run = self.run.quietly()
+        split = self.split
+        advance = self._counter(model, len(self.held) + 1)
         started, rows = time.perf_counter(), split.trainings[0].without(split.validation)
         choice = choose_recipes(run, model, rows, split.validation, f"{model}-try")
         tried = choice.tried or choice.fit({f"{model}-try": rows})[0]
@@ -70,10 +68,8 @@ class CrossValidation:
         def one_fold(index: int) -> Outcome:
             started = time.perf_counter()
             (trained,) = choice.fit({f"{model}-{index}": split.trainings[index]})
-            ensemble, seconds = (
-                trained.ensemble.calibrated(calibration),
-                time.perf_counter() - started,
-            )
+            ensemble = trained.ensemble.calibrated(calibration)
+            seconds = time.perf_counter() - started
             answers = run.scorer(ensemble).answers(self.held[index].records)
             advance()
             return Outcome(

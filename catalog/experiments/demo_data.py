@@ -11,11 +11,12 @@ from PIL import Image
 from sklearn.datasets import load_digits
 
 from ...data import CatalogError, read_catalog
+from ...data.arrays import Floats
 from ...data.files.file_source import naming
 from ...data.labels.target import Target
 from ...data.values.names import name_key
 
-Data = tuple[NDArray[np.float64], NDArray[Any]]
+Data = tuple[Floats, NDArray[Any]]
 _SIDE = 32
 
 
@@ -32,19 +33,14 @@ def numbers_and_labels(table: pd.DataFrame, target: Target) -> Data:
     target = target.extended(counts)
     target.check_learnable(counts)
     labels = target.labels(table)
-    numbers = (
-        table[labels >= 0]
-        .drop(columns=target.column)
-        .select_dtypes("number")
-        .dropna(axis=1, how="all")
-    )
+    inputs = table[labels >= 0].drop(columns=target.column)
+    numbers = inputs.select_dtypes("number").dropna(axis=1, how="all")
     if numbers.empty or len(numbers) < 10:
         raise CatalogError(
             "This experiment needs columns of numbers, and at least 10 labelled rows."
         )
-    return numbers.fillna(numbers.median()).to_numpy(np.float64), np.array(target.classes)[
-        labels[labels >= 0]
-    ]
+    names = np.array(target.classes)[labels[labels >= 0]]
+    return numbers.fillna(numbers.median()).to_numpy(np.float64), names
 
 
 def from_file(path: Path) -> Data:

@@ -71,16 +71,11 @@ class Experiment:
         seconds = time.perf_counter() - started
         self.collapsed += [name for warning in caught if warning.category is CollapseWarning]
         classes = np.union1d(y, y_test)
-        has_confidence = hasattr(model, "predict_proba")
-        confidence = (
-            model.predict_proba(X_test).max(axis=1)
-            if has_confidence
-            else np.ones(len(y_test), np.float32)
-        )
-        tally, answers = (
-            Tally(classes.astype(str).tolist()),
-            Answers(np.searchsorted(classes, model.predict(X_test)), confidence),
-        )
+        confidence = np.ones(len(y_test), np.float32)  # a perceptron has none
+        if hasattr(model, "predict_proba"):
+            confidence = model.predict_proba(X_test).max(axis=1)
+        tally = Tally(classes.astype(str).tolist())
+        answers = Answers(np.searchsorted(classes, model.predict(X_test)), confidence)
         tally.add(np.searchsorted(classes, y_test), answers, lambda row: f"test row {row + 1}")
         weights = (
             [*model.coefs_, *model.intercepts_]

@@ -92,13 +92,10 @@ def importances(network: Scorer, linear: Scorer, schema: Schema, held: Block) ->
         )
 
     intact = accuracies(held.records)
-    found = [
-        Importance(
-            column.name,
-            *(intact - accuracies(_shuffled(held.records, schema, place, order))).tolist(),
-        )
-        for place, column in enumerate(schema.used)
-    ]
+    found = []
+    for place, column in enumerate(schema.used):
+        lost = intact - accuracies(_shuffled(held.records, schema, place, order))
+        found.append(Importance(column.name, *lost.tolist()))
     return sorted(found, key=lambda importance: -importance.network)
 
 
@@ -110,10 +107,8 @@ def _axis(values: NDArray[Any]) -> NDArray[Any]:
 def _slice_of_numbers(
     scorers: dict[str, Scorer], schema: Schema, held: Block, chosen: list[int]
 ) -> Regions:
-    records, names = (
-        held.records,
-        [schema.owners("numbers")[index].name for index in chosen],
-    )
+    records = held.records
+    names = [schema.owners("numbers")[index].name for index in chosen]
     xs, ys = (_axis(records.numbers[index]) for index in chosen)
     grid = records.take(np.zeros(_GRID**2, np.int64))
     grid.numbers[:] = next(iter(scorers.values())).ensemble.features.scaling.median[:, None]
@@ -135,12 +130,10 @@ def _map_of_products(scorers: dict[str, Scorer], held: Block) -> Regions:
     from scipy.spatial import KDTree
 
     scores = list(scorers.values())[-1].all_scores(held.records).astype(np.float64)
-    scores = scores[
-        :, np.argsort(-np.bincount(held.labels, minlength=scores.shape[1])[: scores.shape[1]])[:200]
-    ]
-    points = np.linalg.svd(scores - scores.mean(axis=0), full_matrices=False)[0].T[
-        [0, min(1, len(held) - 1)]
-    ]
+    sizes = np.bincount(held.labels, minlength=scores.shape[1])[: scores.shape[1]]
+    scores = scores[:, np.argsort(-sizes)[:200]]
+    components = np.linalg.svd(scores - scores.mean(axis=0), full_matrices=False)[0].T
+    points = components[[0, min(1, len(held) - 1)]]
     xs, ys = map(_axis, points)
     nearest = KDTree(points.T).query(np.stack(np.meshgrid(xs, ys), axis=-1))[1]
     answers = {name: scorer.predict(held.records)[nearest] for name, scorer in scorers.items()}

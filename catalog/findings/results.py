@@ -41,9 +41,9 @@ class ModelResult:
 class Findings:
     headline: str
     explanation: list[str]
-    models: dict[str, ModelResult]
-    featured: list[str]  # the models to show in detail; the last is the main one
-    method: str
+    models: dict[str, ModelResult] = field(default_factory=dict)
+    featured: list[str] = field(default_factory=list)  # shown in detail; the last is the main one
+    method: str = ""
     profile: Profile | None = None
     regions: Regions | None = None
     confusions: list[Confusion] = field(default_factory=list)

@@ -1,9 +1,11 @@
 """The findings of training one model, or of scoring one."""
 
 from itertools import compress
+from typing import Any
 
 from ...data.columns.schema import Schema
 from ...data.dataset.profile import Profile
+from ...data.rows.block import Block
 from ...data.values.names import quoted
 from ..model.review_rule import IMPORTANT, ReviewRule
 from ..model.scorecard import Scorecard
@@ -61,24 +63,6 @@ def _by_level(card: Scorecard) -> list[str]:
     return [f"Accuracy down the taxonomy is {levels}."] if levels and card.is_telling else []
 
 
-def _models(
-    labeller: Labeller, card: Scorecard, seconds: float | None, losses: list[float]
-) -> dict[str, ModelResult]:
-    model = labeller.model
-    return {model.kind: ModelResult(model.kind, card, seconds, model.ensemble.size_bytes, losses)}
-
-
-def _unscored(headline: str, explanation: list[str], profile: Profile | None) -> Findings:
-    return Findings(
-        headline=headline,
-        explanation=explanation,
-        models={},
-        featured=[],
-        method="",
-        profile=profile,
-    )
-
-
 def _on_suspects(accuracy: float | None, schema: Schema, card: Scorecard) -> list[str]:
     if accuracy is None or not card.is_telling:
         return []
@@ -99,51 +83,58 @@ def _on_important(model: TrainedModel, card: Scorecard) -> list[str]:
     return [warning] if names else []
 
 
-def training_findings(training: Training, labeller: Labeller, with_regions: bool) -> Findings:
-    card, dataset, rule = training.assessment.scorecard, training.dataset, training.model.rule
-    if card is None:
-        return _unscored(
-            "The model has learnt the new rows, and has no score.", [], dataset.profile
-        )
-    models = _models(labeller, card, training.seconds, training.losses)
-    scorers, schema = dict.fromkeys(models, labeller.scorer), dataset.spec.schema
+def _scored(
+    labeller: Labeller, result: ModelResult, plotted: Block | None, **findings: Any
+) -> Findings:
+    scorers = {result.name: labeller.scorer}
+    regions = None if plotted is None else decision_regions(scorers, labeller.schema, plotted)
     return Findings(
+        models={result.name: result}, featured=[result.name], regions=regions, **findings
+    )
+
+
+def training_findings(training: Training, labeller: Labeller, with_regions: bool) -> Findings:
+    card, dataset, model = training.assessment.scorecard, training.dataset, training.model
+    if card is None:
+        headline = "The model has learnt the new rows, and has no score."
+        return Findings(headline=headline, explanation=[], profile=dataset.profile)
+    return _scored(
+        labeller,
+        ModelResult(model.kind, card, training.seconds, model.ensemble.size_bytes, training.losses),
+        dataset.whole.sample if with_regions else None,
         headline=_headline(card, "held-out products"),
         explanation=[
-            *_on_suspects(training.assessment.accuracy_with_suspects, schema, card),
-            *_on_important(training.model, card),
+            *_on_suspects(training.assessment.accuracy_with_suspects, labeller.schema, card),
+            *_on_important(model, card),
             *_against_guessing(card),
-            review_sentence(rule, card),
+            review_sentence(model.rule, card),
             *_by_level(card),
         ],
-        models=models,
-        featured=list(models),
         method=f"Scored on {_counted(card)}, held out from training. {dataset.spec.split_rule}",
         profile=dataset.profile,
-        regions=decision_regions(scorers, schema, dataset.whole.sample) if with_regions else None,
     )
 
 
 def evaluation_findings(
     evaluation: Evaluation, labeller: Labeller, profile: Profile | None
 ) -> Findings:
-    card = evaluation.scorecard
+    card, model = evaluation.scorecard, labeller.model
+    seen = f"rows with {model.spec.key}" if str(model.spec.key) else "them"
     set_aside = (
-        f"{evaluation.seen:,} row(s) are set aside, since the model was trained on "
-        f"{f'rows with {key}' if (key := str(labeller.model.spec.key)) else 'them'}. "
+        f"{evaluation.seen:,} row(s) are set aside, since the model was trained on {seen}. "
         "To score them too, add --include-seen."
     )
     if card is None:
-        return _unscored("There are no new products to score the model on.", [set_aside], profile)
+        headline = "There are no new products to score the model on."
+        return Findings(headline=headline, explanation=[set_aside], profile=profile)
     alone = ["Every product needs review."]
-    if evaluation.precision is not None:
-        alone = [
-            f"It labels {evaluation.coverage:.1%} of them alone, and {evaluation.precision:.1%} of "
-            "those are right."
-        ] * card.is_telling
-    models = _models(labeller, card, None, [])
-    scorers = dict.fromkeys(models, labeller.scorer)
-    return Findings(
+    if (right := evaluation.precision) is not None:
+        share = f"{evaluation.coverage:.1%} of them alone"
+        alone = [f"It labels {share}, and {right:.1%} of those are right."] * card.is_telling
+    return _scored(
+        labeller,
+        ModelResult(model.kind, card, None, model.ensemble.size_bytes),
+        evaluation.examples if profile else None,
         headline=_headline(card, "these products"),
         explanation=[
             *_on_suspects(evaluation.accuracy_with_suspects, labeller.schema, card),
@@ -151,11 +142,6 @@ def evaluation_findings(
             *alone,
             *_by_level(card),
         ],
-        models=models,
-        featured=list(models),
         method=f"Scored on {_counted(card)}." + f" {set_aside}" * bool(evaluation.seen),
         profile=profile,
-        regions=decision_regions(scorers, labeller.schema, evaluation.examples)
-        if profile
-        else None,
     )

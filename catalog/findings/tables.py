@@ -11,21 +11,13 @@ class Table(NamedTuple):
     rows: list[list[str]]
 
 
-def _size(size: int | None) -> str:
-    return (
-        ""
-        if not size
-        else f"{size / 1e6:.1f} MB"
-        if size >= 1e6
-        else f"{max(size / 1e3, 0.1):.1f} kB"
-    )
+def _size(size: int) -> str:
+    return f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{max(size / 1e3, 0.1):.1f} kB"
 
 
 def models_table(findings: Findings) -> Table:
-    header, rows = (
-        ["Model", ">Accuracy", ">95% interval", ">Macro-F1", ">ROC AUC", ">Fit time", ">Size"],
-        [],
-    )
+    header = ["Model", ">Accuracy", ">95% interval", ">Macro-F1", ">ROC AUC", ">Fit time", ">Size"]
+    rows = []
     for model in findings.models.values():
         card, (low, high) = model.scorecard, model.scorecard.interval
         area = "" if card.roc_auc is None else f"{card.roc_auc:.3f}"
@@ -33,7 +25,8 @@ def models_table(findings: Findings) -> Table:
         scores = [f"{card.accuracy:.1%}", f"{100 * low:.1f}-{high:.1%}", f"{card.macro_f1:.3f}"]
         if not card.is_telling:
             scores, area = ["", scores[1], ""], ""
-        rows.append([model.title, *scores, area, seconds, _size(model.size_bytes)])
+        size = _size(model.size_bytes) if model.size_bytes else ""
+        rows.append([model.title, *scores, area, seconds, size])
     filled = [index for index in range(len(header)) if any(row[index] for row in rows)]
     return Table(
         [header[index] for index in filled], [[row[index] for index in filled] for row in rows]
@@ -114,16 +107,9 @@ def mistakes_table(model: ModelResult) -> Table:
 
 
 def scaling_table(measurements: list[Measurement]) -> Table:
-    rows = [
-        [
-            f"{each.rows:,}",
-            *(
-                f"{seconds:.2f} s"
-                for seconds in (each.generate_seconds, each.train_seconds, each.predict_seconds)
-            ),
-            f"{each.peak_megabytes:,.0f} MB",
-            f"{each.accuracy:.1%}",
-        ]
-        for each in measurements
-    ]
+    rows = []
+    for each in measurements:
+        seconds = each.generate_seconds, each.train_seconds, each.predict_seconds
+        costs = [*(f"{step:.2f} s" for step in seconds), f"{each.peak_megabytes:,.0f} MB"]
+        rows.append([f"{each.rows:,}", *costs, f"{each.accuracy:.1%}"])
     return Table([">Rows", ">Generate", ">Train", ">Predict", ">Peak memory", ">Accuracy"], rows)

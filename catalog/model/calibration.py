@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize, minimize_scalar
 
 from ...backend.threads import single_threaded_scipy
+from ...data.arrays import Floats
 from .ensemble import Calibration, Scores, softmax, top_and_rest
 
 _POWERS = np.geomspace(0.3, 1, 17, dtype=np.float32)
 
 
-def fit_votes(scores: Scores, labels: NDArray[Any]) -> tuple[NDArray[np.float64], float]:
+def fit_votes(scores: Scores, labels: NDArray[Any]) -> tuple[Floats, float]:
     """The multiples of each member's scores whose sum has the least log loss, and that loss.
 
     ``scores`` is (members, rows, classes).
@@ -22,7 +23,7 @@ def fit_votes(scores: Scores, labels: NDArray[Any]) -> tuple[NDArray[np.float64]
     flat, of_label = scores.reshape(members, -1), scores[:, rows, labels].mean(axis=1)
     pull = 2 / len(labels)  # towards equal votes, which matters only with few rows
 
-    def loss_and_slope(votes: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+    def loss_and_slope(votes: Floats) -> tuple[float, Floats]:
         probabilities = softmax((votes.astype(np.float32) @ flat).reshape(scores.shape[1:]))
         loss = -np.log(probabilities[rows, labels].astype(np.float64) + 1e-30).mean()
         slope = flat @ probabilities.ravel() / len(labels) - of_label
@@ -42,7 +43,7 @@ def fit_confidence(scores: Scores, labels: NDArray[Any]) -> Calibration:
     # Platt's targets: a clean sweep of a few rows is no proof of certainty.
     target = np.where(right, (right.sum() + 1) / (right.sum() + 2), 0.0)
 
-    def losses(log_factor: float) -> NDArray[np.float64]:
+    def losses(log_factor: float) -> Floats:
         _, top, rest = top_and_rest(softmax(scores * np.float32(math.exp(log_factor))))
         log_odds = _POWERS[:, None] * np.log(top / rest)
         fit = np.logaddexp(0, log_odds).sum(axis=1) - log_odds @ target

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ...backend import Device, device_of
 from ...backend.threads import in_parallel
+from ...data.arrays import Integers
 from ...data.features.features import Encoded, Features
 from ...data.rows.records import Records
 from ...nets.embedding import MixedRows
@@ -124,5 +125,5 @@ class Scorer:
         """Each row's class, with its calibrated probability."""
         return Answers.join(self.map(records, lambda _, e: Answers.of(self.probabilities(e))))
 
-    def predict(self, records: Records) -> NDArray[np.int64]:
+    def predict(self, records: Records) -> Integers:
         return np.concatenate(self.map(records, lambda _, e: self.scores(e).argmax(axis=1)))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ...backend import SparseRows
 from ...backend.host.hashing import Hashes
 from ...backend.host.sparse_building import stack
+from ...data.arrays import Floats, Integers
 from ...data.columns.schema import Schema
 from ...data.features.features import Encoded, Features, View
 from ...data.rows.block import Block
@@ -21,7 +22,7 @@ from .member import flattened
 _ROWS, _ROWS_A_CLASS, _ENTRIES = 8000, 5, 600_000
 
 
-def _choose(labels: NDArray[Any], room: int) -> NDArray[np.int64]:
+def _choose(labels: NDArray[Any], room: int) -> Integers:
     """A few rows of every class, and then rows at random."""
     order = np.random.default_rng(0).permutation(len(labels))
     rank = pd.Series(labels[order]).groupby(labels[order]).cumcount().to_numpy()
@@ -32,9 +33,9 @@ def _choose(labels: NDArray[Any], room: int) -> NDArray[np.int64]:
 class ReplayBuffer:
     """Numbers, and the numbers of tokens: it holds no readable text."""
 
-    numbers: NDArray[np.float64]  # (columns, rows)
+    numbers: Floats  # (columns, rows)
     tokens: SparseRows
-    labels: NDArray[np.int64]
+    labels: Integers
     keys: Hashes  # one of each row's signatures
 
     def __post_init__(self) -> None:
@@ -60,7 +61,7 @@ class ReplayBuffer:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def take(self, rows: NDArray[np.int64]) -> "ReplayBuffer":
+    def take(self, rows: Integers) -> "ReplayBuffer":
         return ReplayBuffer(
             self.numbers[:, rows], self.tokens.take(rows), self.labels[rows], self.keys[rows]
         )

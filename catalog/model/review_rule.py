@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...data.arrays import Flags, Floats
+
 DEFAULT_THRESHOLD = 0.5
 NEVER = 2.0  # a threshold that no confidence reaches
 IMPORTANT = 0.03  # a column is important if this much accuracy is lost without it
-Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,8 @@ class Safeguards:
     familiarity: tuple[float, float, float]
     # The rest have an item for each column in use.
     usually_filled: Flags
-    losses: NDArray[np.float64]  # of accuracy, when it is blank
-    thresholds: NDArray[np.float64]  # of confidence, when it is blank
+    losses: Floats  # of accuracy, when it is blank
+    thresholds: Floats  # of confidence, when it is blank
 
     def lacks_too_much(self, missing: Flags, precision: float | None) -> Flags:
         """The rows that miss an important column, or more columns than were tested together."""

@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...data.arrays import Floats, Integers
 from ...data.labels.taxonomy import levels_of
 
 _BINS = 1000
@@ -19,7 +21,7 @@ _ENOUGH_TO_SHOW = 30
 
 
 class Answers(NamedTuple):
-    predicted: NDArray[np.int64]  # class numbers
+    predicted: Integers  # class numbers
     confidence: NDArray[np.float32]
 
     @classmethod
@@ -50,8 +52,8 @@ class ClassScore(NamedTuple):
 @dataclass(frozen=True)
 class Scorecard:
     classes: tuple[str, ...]
-    confusion: NDArray[np.int64]  # (pairs, 3): label, prediction, rows
-    by_confidence: NDArray[np.float64]  # (3, bins): rows, right ones, summed confidence
+    confusion: Integers  # (pairs, 3): label, prediction, rows
+    by_confidence: Floats  # (3, bins): rows, right ones, summed confidence
     mistakes: tuple[Mistake, ...]  # the most confident first
     roc_auc: float | None
     repeats: int = 1  # how often each row was predicted, under repeated cross-validation
@@ -76,7 +78,7 @@ class Scorecard:
         """Kish's effective sample size, if a family's rows are all right or all wrong."""
         return self.rows**2 * self.repeats / self.families[1] if self.families else self.rows
 
-    def _agreement(self, group: NDArray[np.int64]) -> float:
+    def _agreement(self, group: Integers) -> float:
         label, predicted, count = self.confusion.T
         return float(count[group[label] == group[predicted]].sum() / count.sum())
 
@@ -92,13 +94,10 @@ class Scorecard:
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% interval for the accuracy."""
         share, rows = self.accuracy, max(self._independent_rows, 1)
-        centre, reach = (
-            share + _Z**2 / (2 * rows),
-            _Z * math.sqrt(share * (1 - share) / rows + (_Z / rows / 2) ** 2),
-        )
-        return max((centre - reach) / (1 + _Z**2 / rows), 0.0), min(
-            (centre + reach) / (1 + _Z**2 / rows), 1.0
-        )
+        centre = share + _Z**2 / (2 * rows)
+        reach = _Z * math.sqrt(share * (1 - share) / rows + (_Z / rows / 2) ** 2)
+        scale = 1 + _Z**2 / rows
+        return max((centre - reach) / scale, 0.0), min((centre + reach) / scale, 1.0)
 
     @cached_property
     def per_class(self) -> list[ClassScore]:
@@ -106,27 +105,21 @@ class Scorecard:
         (label, predicted, count), size = self.confusion.T, len(self.classes)
         rows, guesses = np.bincount(label, count, size), np.bincount(predicted, count, size)
         hits = np.bincount(label, count * (label == predicted), size)
-        return [
-            ClassScore(
-                name,
-                round(n / self.repeats),
-                hit / max(guessed, 1),
-                hit / max(n, 1),
-                2 * hit / (n + guessed),
-            )
-            for name, n, guessed, hit in zip(
-                self.classes, rows.tolist(), guesses.tolist(), hits.tolist(), strict=True
-            )
-            if n + guessed
-        ]
+        precision, recall = hits / np.maximum(guesses, 1), hits / np.maximum(rows, 1)
+        f1, sizes = (
+            2 * hits / np.maximum(rows + guesses, 1),
+            np.rint(rows / self.repeats).astype(int),
+        )
+        columns = (each.tolist() for each in (sizes, precision, recall, f1))
+        return list(compress(map(ClassScore, self.classes, *columns), rows + guesses))
 
     @property
     def macro_f1(self) -> float:
         return float(np.mean([score.f1 for score in self.per_class]))
 
     @property
-    def in_tenths(self) -> NDArray[np.float64]:
-        tenths: NDArray[np.float64] = self.by_confidence.reshape(3, 10, -1).sum(axis=2)
+    def in_tenths(self) -> Floats:
+        tenths: Floats = self.by_confidence.reshape(3, 10, -1).sum(axis=2)
         return tenths
 
     @property
@@ -134,7 +127,7 @@ class Scorecard:
         rows, right, confidence = self.in_tenths
         return float(np.abs(right - confidence).sum() / rows.sum())
 
-    def precision_by_coverage(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def precision_by_coverage(self) -> tuple[Floats, Floats]:
         rows, right = self.by_confidence[:2, self.by_confidence[0] > 0][:, ::-1].cumsum(axis=1)
         return rows / rows[-1], right / rows
 
@@ -160,17 +153,14 @@ class Tally:
         families: NDArray[Any] | None = None,
     ) -> None:
         """``families`` has a key for each row. Without it, each row is a product."""
-        sizes = np.unique(
-            np.arange(len(labels)) if families is None else families, return_counts=True
-        )[1]
-        self._families += len(sizes), sizes @ sizes
+        families = np.arange(len(labels)) if families is None else families
+        sizes = np.unique_counts(families).counts
+        self._families += len(sizes), int(sizes @ sizes)
         predicted, confidence = answers
         pairs, counts = np.unique(labels.astype(np.int64) << 32 | predicted, return_counts=True)
         self._pairs.update(dict(zip(pairs.tolist(), counts.tolist(), strict=True)))
-        right, bins = (
-            labels == predicted,
-            np.minimum(confidence * _BINS, _BINS - 1).astype(np.int64),
-        )
+        right = labels == predicted
+        bins = np.minimum(confidence * _BINS, _BINS - 1).astype(np.int64)
         self._by_confidence += [
             np.bincount(bins, weight, _BINS) for weight in (None, right, confidence)
         ]
@@ -190,12 +180,9 @@ class Tally:
         confusion = [
             (pair >> 32, pair & 0xFFFFFFFF, rows) for pair, rows in sorted(self._pairs.items())
         ]
-        no, yes = self._by_odds
-        area = (
-            float(yes @ (no.cumsum() - no / 2) / no.sum() / yes.sum())
-            if no.any() and yes.any()
-            else None
-        )
+        (no, yes), area = self._by_odds, None
+        if no.any() and yes.any():
+            area = float(yes @ (no.cumsum() - no / 2) / no.sum() / yes.sum())
         return Scorecard(
             tuple(self.classes),
             np.array(confusion, np.int64),

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...backend.host.hashing import bloom_add, bloom_has
+from ...data.arrays import Flags
 from ...data.rows.block import Block
 from ...data.rows.subsets import Subset
 
@@ -29,7 +30,7 @@ class Unseen:
             bloom_add(bits, some[some != 0], hashes)
         return Unseen((*self.filters, bits), (*self.hashes, hashes))
 
-    def keeps(self, block: Block) -> NDArray[np.bool_]:
+    def keeps(self, block: Block) -> Flags:
         seen, present = np.zeros(block.signatures.shape, np.bool_), block.signatures != 0
         for bits, hashes in zip(self.filters, self.hashes, strict=True):
             seen[present] |= bloom_has(bits, block.signatures[present], hashes)

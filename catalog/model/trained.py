@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
-
+from ...data.arrays import Integers
 from ...data.dataset.spec import DatasetSpec
 from .ensemble import Ensemble
 from .replay_buffer import ReplayBuffer
@@ -22,7 +20,7 @@ class TrainedModel:
     unseen: Unseen
     scorecard: Scorecard | None  # on held-out rows, without their text; None if there were none
     safeguards: Safeguards | None  # None in a model of format 1
-    class_sizes: NDArray[np.int64]  # the catalog's mix, against which an update is judged
+    class_sizes: Integers  # the catalog's mix, against which an update is judged
     effort: str
 
     @property

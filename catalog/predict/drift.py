@@ -4,10 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...backend.host.hashing import split_words
 from ...backend.host.sparse_building import row_sums
+from ...data.arrays import Flags, Integers
 from ...data.columns.schema import Schema
 from ...data.features.features import Encoded, Features
 from ...data.features.tokens import word_tokens
@@ -20,16 +20,14 @@ _HIGH_SHARE = 0.3
 _ROWS = 500  # looked at in each chunk
 
 
-def _familiar_words(
-    records: Records, features: Features, column: int
-) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+def _familiar_words(records: Records, features: Features, column: int) -> tuple[Integers, Flags]:
     words = split_words(*buffers(records.texts[column]))
     return words.offsets, features.knows(word_tokens(words.hashes, column))
 
 
 def nothing_to_go_on(
     records: Records, encoded: Encoded, features: Features, schema: Schema
-) -> NDArray[np.bool_]:
+) -> Flags:
     """Rows without a number, a known category, a known word or a word that resembles one."""
     informed = ~np.isnan(records.numbers).all(axis=0)
     if len(records.codes) and not informed.all():
@@ -51,7 +49,7 @@ class Drift:
     unseen: Counter[tuple[str, str]] = field(default_factory=Counter)
     total: Counter[tuple[str, str]] = field(default_factory=Counter)
 
-    def _count(self, name: str, what: str, unseen: NDArray[np.bool_]) -> None:
+    def _count(self, name: str, what: str, unseen: Flags) -> None:
         self.unseen[name, what] += int(unseen.sum())
         self.total[name, what] += len(unseen)
 

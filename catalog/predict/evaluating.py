@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...data import CatalogError
+from ...data.arrays import Flags
 from ...data.files.chunks import Chunk
 from ...data.files.file_source import FileSource
 from ...data.labels.target import Target
@@ -26,7 +26,7 @@ class _Answered:
     target: Target  # with the model's classes, then any others in this chunk
     block: Block
     answers: Answers
-    needs_review: NDArray[np.bool_]
+    needs_review: Flags
     unscored: int
     seen: int
     right_with_suspects: int | None

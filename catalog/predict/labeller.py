@@ -4,17 +4,16 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from ...backend import select_device
+from ...data.arrays import Flags, Floats, Integers
 from ...data.features.features import Encoded
 from ...data.files.file_source import FileSource
 from ...data.labels.taxonomy import deepest_safe, levels_of
 from ...data.rows.records import Records
 from ...data.values.conventions import Conventions
 from ..model.ensemble import Scorer, Scores
-from ..model.review_rule import Flags
 from ..model.scorecard import Answers
 from ..model.trained import TrainedModel
 from ..review.familiarity import familiarity
@@ -34,9 +33,6 @@ class Labeller:
         self.classes = np.array(model.spec.target.classes, dtype=object)
         self.levels = levels_of(model.spec.target.classes)
 
-    def records(self, table: pd.DataFrame, conventions: Conventions) -> Records:
-        return self.schema.records(table, conventions)
-
     def __reduce__(self) -> tuple[Any, ...]:
         return Labeller, (self.model, self.backend)  # each worker finds its own device
 
@@ -44,18 +40,16 @@ class Labeller:
         """With what the first rows show, so that parts read apart are read alike."""
         conventions = source.conventions()
         if not source.is_one_chunk:
-            self.records(source.first.clear_rows(), conventions)
+            self.schema.records(source.first.clear_rows(), conventions)
         return conventions
 
     def drift(self, records: Records) -> Drift:
         return Drift.of(records, self.schema, self.model.ensemble.features)
 
-    def _blank(self, records: Records, encoded: Encoded) -> NDArray[np.bool_]:
+    def _blank(self, records: Records, encoded: Encoded) -> Flags:
         return nothing_to_go_on(records, encoded, self.model.ensemble.features, self.schema)
 
-    def _probabilities(
-        self, records: Records, encoded: Encoded
-    ) -> tuple[Scores, NDArray[np.bool_]]:
+    def _probabilities(self, records: Records, encoded: Encoded) -> tuple[Scores, Flags]:
         probabilities, blank = self.scorer.probabilities(encoded), self._blank(records, encoded)
         # Nearly even, but in the same order, so that `predict` need not look for such rows.
         probabilities[blank] = 0.01 * probabilities[blank] + 0.99 / len(self.classes)
@@ -66,13 +60,12 @@ class Labeller:
             self.scorer.map(records, lambda *chunk: self._probabilities(*chunk)[0])
         )
 
-    def predict(self, records: Records) -> NDArray[np.int64]:
+    def predict(self, records: Records) -> Integers:
         return self.scorer.predict(records)
 
     @cached_property
     def _reviewer(self) -> Reviewer:
-        model = self.model
-        return Reviewer(self.scorer, self.schema, model.rule, model.safeguards, model.replay_buffer)
+        return Reviewer(self.model, self.scorer)
 
     def _assessed(self, records: Records, probabilities: Scores, blank: Flags) -> Assessed:
         answers, features = Answers.of(probabilities), self.model.ensemble.features
@@ -115,10 +108,8 @@ class Labeller:
 
         each_assessed, parts = zip(*self.scorer.map(records, finish), strict=True)
         assessed = Assessed.join(each_assessed)
-        reasons, (predicted, confidence) = (
-            self._reviewer.reasons(records, assessed),
-            assessed.answers,
-        )
+        reasons = self._reviewer.reasons(records, assessed)
+        predicted, confidence = assessed.answers
         columns = {
             "predicted": self.classes[predicted],
             "confidence": _rounded(confidence),
@@ -132,6 +123,6 @@ class Labeller:
         return columns
 
 
-def _rounded(confidence: Scores) -> NDArray[np.float64]:
+def _rounded(confidence: Scores) -> Floats:
     # Downwards, so that a row just under a threshold does not appear to have met it.
     return np.floor(confidence.astype(np.float64) * 1e4) / 1e4

@@ -40,7 +40,7 @@ def _label_chunk(
     chunk: Chunk, labeller: Labeller, conventions: Conventions, top: int, explain: bool
 ) -> Labelled:
     table = chunk.clear_rows()
-    records = labeller.records(table, conventions)
+    records = labeller.schema.records(table, conventions)
     columns = labeller.label(records, top, explain).items()
     typed = {
         name: text_column(values) if values.dtype == object else values for name, values in columns

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ...data.arrays import Flags, Floats
 from ...data.columns.schema import Schema
 from ..model.replay_buffer import ReplayBuffer
 
@@ -18,7 +19,7 @@ _LEAST_ROWS = 10
 _MOST_CHECKED = 12  # columns, each of which costs a prediction
 
 
-def _sizes(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
+def _sizes(numbers: Floats) -> Floats:
     """A unit scales these, and leaves zeros as they are."""
     return np.where(numbers == 0, np.nan, np.abs(numbers))
 
@@ -28,7 +29,7 @@ def _by_chance(rows: int, remembered: int, columns: int) -> float:
     return math.sqrt(2 * math.log(50 * columns) * (1 / rows + 1 / max(remembered, 1)))
 
 
-def _direction(ratios: NDArray[np.float64], remembered: int, columns: int) -> int:
+def _direction(ratios: Floats, remembered: int, columns: int) -> int:
     """1 or -1 if a sign test puts the ratios' median clearly above or below 1; otherwise 0."""
     ratios = ratios[~np.isnan(ratios)]
     if len(ratios) < _LEAST_ROWS:
@@ -57,12 +58,12 @@ class NumberRanges:
     def _class_medians(self) -> pd.DataFrame:
         return pd.DataFrame(self._sizes.T).groupby(self._labels).median()
 
-    def far_out(self, numbers: NDArray[np.float64]) -> NDArray[np.bool_]:
+    def far_out(self, numbers: Floats) -> Flags:
         """(`indices`, rows): the cells that lie well beyond all but the rarest."""
         sizes = _sizes(numbers[self.indices])
         return np.asarray((sizes < self._low) | (sizes > self._high))
 
-    def _shift(self, place: int, sizes: NDArray[np.float64]) -> int:
+    def _shift(self, place: int, sizes: Floats) -> int:
         """1 or -1 if these sizes are on the whole larger or smaller than usual; otherwise 0."""
         new, old = (np.log(each[~np.isnan(each)]) for each in (sizes, self._sizes[place]))
         if min(len(new), len(old)) < _LEAST_ROWS:
@@ -73,8 +74,8 @@ class NumberRanges:
 
     def rescaled(
         self,
-        numbers: NDArray[np.float64],
-        importances: NDArray[np.float64],
+        numbers: Floats,
+        importances: Floats,
         predict_without: Callable[[int], NDArray[Any]],
     ) -> list[int]:
         """The places in `indices` of the columns that are too large or too small in this batch.

@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import bdtr
 
+from ...data.arrays import Flags
 from ..model.review_rule import NEVER, ReviewRule
 
 _RISK = 0.05
 _GRID = 1 / (1 + np.exp(-np.linspace(12, 0, 241)))  # thresholds, from strict to the default
 
 
-def _products_and_errors(products: NDArray[Any], wrong: NDArray[np.bool_]) -> tuple[int, int]:
+def _products_and_errors(products: NDArray[Any], wrong: Flags) -> tuple[int, int]:
     """The products and their errors. Repeats tend to be right or wrong together, so count once."""
     repeats = np.bincount(products)
     count = int(np.count_nonzero(repeats))
@@ -34,7 +35,7 @@ def _starts(confidence: NDArray[Any], products: int, precision: float) -> list[f
 
 
 def precision_rule(
-    confidence: NDArray[Any], right: NDArray[np.bool_], products: NDArray[Any], precision: float
+    confidence: NDArray[Any], right: Flags, products: NDArray[Any], precision: float
 ) -> ReviewRule:
     """The loosest threshold, down to the default, that meets ``precision`` with 95% confidence.
 

@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...data.arrays import Flags, Floats, Integers
 from ...data.columns.schema import Schema
 from ...data.features.features import Features
 from ...data.rows.records import Records
 from ...data.subsampling import subsample
 from ..model.ensemble import Scorer
-from ..model.replay_buffer import ReplayBuffer
-from ..model.review_rule import Flags, ReviewRule, Safeguards
+from ..model.review_rule import Safeguards
 from ..model.scorecard import Answers
+from ..model.trained import TrainedModel
 from .number_ranges import NumberRanges
 
 RARE_SHARE = 0.1  # of a catalog's own titles that count as rare
@@ -62,20 +63,14 @@ class _Reasons:
 
 
 class Reviewer:
-    def __init__(
-        self,
-        scorer: Scorer,
-        schema: Schema,
-        rule: ReviewRule,
-        safeguards: Safeguards | None,
-        replay_buffer: ReplayBuffer,
-    ) -> None:
-        self.scorer, self.schema, self.rule, self.safeguards = scorer, schema, rule, safeguards
-        self._ranges = NumberRanges(replay_buffer, schema)
+    def __init__(self, model: TrainedModel, scorer: Scorer) -> None:
+        schema, self.scorer = model.spec.schema, scorer
+        self.schema, self.rule, self.safeguards = schema, model.rule, model.safeguards
+        self._ranges = NumberRanges(model.replay_buffer, schema)
         self._places = schema.places["numbers"][self._ranges.indices]
 
     def _odd_numbers(
-        self, records: Records, answers: Answers, losses: NDArray[np.float64]
+        self, records: Records, answers: Answers, losses: Floats
     ) -> tuple[Flags, Flags, Flags]:
         """Three flags for each (column, row): far out, shifted, and rescaled.
 
@@ -86,7 +81,7 @@ class Reviewer:
         far[self._places] = self._ranges.far_out(records.numbers)
         rows, overturns = subsample(np.arange(len(records)), _PROBE), np.zeros(len(far), np.bool_)
 
-        def predict_without(place: int) -> NDArray[np.int64]:
+        def predict_without(place: int) -> Integers:
             column = self._places[place]
             blank = self.schema.suspects | (np.arange(len(far)) == column)
             predicted, sure = self.scorer.answers(self.schema.blanked(records.take(rows), blank))

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...data.arrays import Flags, Integers
 from ...data.columns.schema import Schema
 from ...data.rows.block import Block
 from ..model.ensemble import Scorer
@@ -37,9 +38,7 @@ class Fold:
         return self.scorer.answers(self.block.records)
 
 
-def _familiarity_bars(
-    scores: NDArray[Any], is_sure: NDArray[np.bool_]
-) -> tuple[float, float, float]:
+def _familiarity_bars(scores: NDArray[Any], is_sure: Flags) -> tuple[float, float, float]:
     titled = np.sort(scores[~np.isnan(scores)])
     sure = np.sort(scores[is_sure & ~np.isnan(scores)])
     if not len(titled):
@@ -55,18 +54,16 @@ class _HeldOutRows:
     def __init__(self, folds: Sequence[Fold], schema: Schema) -> None:
         self.folds, self.schema = folds, schema
         block = Block.join([fold.block for fold in folds])
-        self.labels, self.keys, self.missing = (
-            block.labels,
-            block.keys,
-            schema.missing(block.records),
-        )
+        self.labels = block.labels
+        self.keys = block.keys
+        self.missing = schema.missing(block.records)
         predicted, self.confidence = Answers.join([fold.answers for fold in folds])
         self.right = predicted == self.labels
         each = [(f.block.records, f.answers.confidence, f.scorer.ensemble.features) for f in folds]
         self.familiarity = np.concatenate([familiarity(r, c, schema, f) for r, c, f in each])
         self.new = np.hstack([new_values(records, schema, f) for records, _, f in each])
 
-    def without(self, columns: NDArray[np.bool_], most: int) -> tuple[NDArray[np.int64], Answers]:
+    def without(self, columns: Flags, most: int) -> tuple[Integers, Answers]:
         """Up to ``most`` of the rows, and the answers for them when these columns are blank."""
         step, start, rows, answers = len(self.labels) // most + 1, 0, [], []
         for fold in self.folds:
@@ -79,10 +76,10 @@ class _HeldOutRows:
 
 
 class _BlankTest(NamedTuple):
-    columns: NDArray[np.int64]
-    rows: NDArray[np.int64]
+    columns: Integers
+    rows: Integers
     confidence: NDArray[np.float32]
-    right: NDArray[np.bool_]
+    right: Flags
     loss: float  # of accuracy
 
 

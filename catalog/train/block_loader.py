@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...backend.threads import in_order
+from ...data.arrays import Integers
 from ...data.features.features import View
 from ...nets.batches import Examples, size_bytes
 from .column_dropout import Copies
 from .learners import Learner
 from .training_set import TrainingSet
 
-Visit = tuple[Examples, NDArray[np.int64]]  # a block, and the order of its rows
+Visit = tuple[Examples, Integers]  # a block, and the order of its rows
 
 
 def block_at(visit: int, blocks: int, seed: int) -> int:
@@ -21,7 +21,7 @@ def block_at(visit: int, blocks: int, seed: int) -> int:
     return int(np.random.default_rng([seed, epoch]).permutation(blocks)[turn]) if blocks > 1 else 0
 
 
-def order_at(visit: int, rows: int, copies: Copies, seed: int) -> NDArray[np.int64]:
+def order_at(visit: int, rows: int, copies: Copies, seed: int) -> Integers:
     """``rows`` counts the copies."""
     return copies.epoch(rows - len(copies.shares), np.random.default_rng([seed, visit, 1]))
 
@@ -42,10 +42,8 @@ class BlockLoader:
 
     def _has_room(self, examples: Examples) -> bool:
         # Other members may want as much, and a recorded step has buffers of its own.
-        size, device = (
-            4 * self.training_set.blocks * size_bytes(examples.inputs),
-            self.learner.device,
-        )
+        size = 4 * self.training_set.blocks * size_bytes(examples.inputs)
+        device = self.learner.device
         return self.training_set.blocks == 1 or (device.runs_apart and device.has_room_for(size))
 
     def _prepare(self, visit: int) -> Visit:

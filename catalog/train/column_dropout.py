@@ -7,8 +7,8 @@ either a row or one of its copies, so no device has to encode anything again.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...data.arrays import Floats, Integers
 from ...data.columns.schema import Schema
 from ...data.rows.records import Records
 
@@ -19,10 +19,10 @@ _ALSO_BLANK = 0.15  # the chance for each column, beside the one that is surely 
 
 
 class Copies(NamedTuple):
-    originals: NDArray[np.int64]  # the row that each stands in for
-    shares: NDArray[np.float64]  # how often it does
+    originals: Integers  # the row that each stands in for
+    shares: Floats  # how often it does
 
-    def epoch(self, rows: int, random: np.random.Generator) -> NDArray[np.int64]:
+    def epoch(self, rows: int, random: np.random.Generator) -> Integers:
         """A shuffled epoch of ``rows`` rows, whose copies are numbered after them."""
         order, chosen = random.permutation(rows), np.arange(rows)
         used = np.flatnonzero(random.random(len(self.shares)) < self.shares)

@@ -7,11 +7,9 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-from numpy.typing import NDArray
-
 from ...backend import Device
 from ...backend.threads import in_parallel, spare_threads, stop_if_cancelled
+from ...data.arrays import Integers
 from ...data.progress import Progress, unwatched
 from ...nets import DivergenceError
 from ...nets.batches import Examples
@@ -46,7 +44,7 @@ class TrainedMember:
     losses: list[float]  # for each visit to a block
 
 
-def train_on_block(learner: Learner, examples: Examples, order: NDArray[np.int64]) -> float:
+def train_on_block(learner: Learner, examples: Examples, order: Integers) -> float:
     loss = learner.visit(examples, order) if len(order) else 0.0
     if not math.isfinite(loss):
         raise DivergenceError("Training diverged: the loss overflowed. Try another --seed.")
@@ -78,15 +76,15 @@ class JobRunner:
         """The job's learner, and its number of rounds. Here a round is a visit to one block."""
         training_set, seed = job.training_set, self.seed_for(job.name)
         learner = learner_for(
-            start_of(job, seed), self.device, seed, training_set.rows, training_set.class_sizes()
+            start_of(job, seed), training_set.rows, training_set.class_sizes(), self.device, seed
         )
         view = job.recipe.view(training_set.features)
         loader = BlockLoader(training_set, view, learner, seed, helpers)
-        return (
-            learner,
-            job.visits,
-            lambda visits: (train_on_block(learner, *each) for each in loader.load(visits)),
-        )
+
+        def run(visits: range) -> Iterator[float]:
+            return (train_on_block(learner, *visit) for visit in loader.load(visits))
+
+        return learner, job.visits, run
 
     def _train(self, job: Job, helpers: int, report: Progress) -> TrainedMember:
         (learner, rounds, run), losses, saved_at = self._begin(job, helpers), [], time.monotonic()

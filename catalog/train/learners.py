@@ -10,6 +10,7 @@ import scipy.sparse
 from numpy.typing import NDArray
 
 from ...backend import Array, Device, SparseRows
+from ...data.arrays import Integers
 from ...nets.batches import Examples
 from ...nets.dense import Dense
 from ...nets.embedding import Embedding, MixedRows
@@ -37,7 +38,7 @@ class Learner(ABC):
         """These rows, ready to be visited. Any thread may call it."""
 
     @abstractmethod
-    def visit(self, examples: Examples, order: NDArray[np.int64]) -> float:
+    def visit(self, examples: Examples, order: Integers) -> float:
         """Learn from these rows, and return the mean loss on them."""
 
     @abstractmethod
@@ -85,7 +86,7 @@ class GradientLearner(Learner):
         weights = self.class_weights[labels] if self.start.recipe.balance else None
         return Examples(self.device, inputs, labels, weights)
 
-    def visit(self, examples: Examples, order: NDArray[np.int64]) -> float:
+    def visit(self, examples: Examples, order: Integers) -> float:
         # Equal batches: a last one of a few rows would take a large and noisy step.
         size = math.ceil(len(order) / math.ceil(len(order) / self.batch_size))
         self.trainer.steps = self.position
@@ -122,7 +123,7 @@ class MistakeLearner(Learner):
         )
         return Examples(self.device, SparseRows.from_scipy(joined, np.float32), labels)
 
-    def visit(self, examples: Examples, order: NDArray[np.int64]) -> float:
+    def visit(self, examples: Examples, order: Integers) -> float:
         self.perceptron.rows_seen = self.position
         mistakes = self.perceptron.run(examples, order, 0.5, self.device.sweep_rows)
         self.position = self.perceptron.rows_seen
@@ -133,17 +134,13 @@ class MistakeLearner(Learner):
 
     def member(self) -> Member:
         self.perceptron.rows_seen = self.position
-        weights, dense = (
-            self.device.to_host(self.perceptron.weights()),
-            len(self.start.weights.coefs[0]),
-        )
+        weights = self.device.to_host(self.perceptron.weights())
+        dense = len(self.start.weights.coefs[0])
         layer = Weights([weights[:dense].copy()], [weights[-1].copy()], [])
         return replace(self.start, table=weights[dense:-1], weights=layer)
 
 
-def learner_for(
-    start: Member, device: Device, seed: int, rows: int, sizes: NDArray[Any]
-) -> Learner:
+def learner_for(start: Member, rows: int, sizes: Integers, device: Device, seed: int) -> Learner:
     if start.recipe.is_perceptron:
         return MistakeLearner(start, device)
     return GradientLearner(start, device, seed, rows, sizes)

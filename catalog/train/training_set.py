@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...backend.host.sparse_building import stack
+from ...data.arrays import Integers
 from ...data.dataset.spec import DatasetSpec
 from ...data.features.features import Features, View
 from ...data.rows.block import Block
@@ -25,7 +26,7 @@ class EncodedBlock(NamedTuple):
     """One block's rows, and then their copies."""
 
     inputs: MixedRows
-    labels: NDArray[np.int64]
+    labels: Integers
     copies: Copies
 
 
@@ -87,14 +88,10 @@ class ReplaySet(TrainingSet):
         return np.asarray(self.repeats * super().class_sizes() + remembered)
 
     def encode(self, block: Block, view: View) -> EncodedBlock:
-        (new, labels, copies), old = (
-            super().encode(block, view),
-            self.buffer.inputs(self.features, view),
-        )
-        rows, copied = (
-            np.tile(np.arange(len(block)), self.repeats),
-            np.arange(len(block), len(labels)),
-        )
+        new, labels, copies = super().encode(block, view)
+        old = self.buffer.inputs(self.features, view)
+        rows = np.tile(np.arange(len(block)), self.repeats)
+        copied = np.arange(len(block), len(labels))
         before, after = (
             MixedRows(new.dense[some], new.sparse.take(some)) for some in (rows, copied)
         )

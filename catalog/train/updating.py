@@ -4,8 +4,8 @@ from dataclasses import replace
 from itertools import chain
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...data.arrays import Integers
 from ...data.errors import CatalogError
 from ...data.features.features import Features
 from ...data.labels.target import Target
@@ -52,7 +52,7 @@ class Update:
     def remembered(self, features: Features) -> ReplayBuffer:
         return self._buffer.renumbered(self._features, features)
 
-    def class_sizes(self, is_broad: bool) -> NDArray[np.int64]:
+    def class_sizes(self, is_broad: bool) -> Integers:
         """The rows of each class over every training. A narrow batch adds only its new classes."""
         sizes, old = self.run.dataset.census.class_sizes(), self.earlier.class_sizes
         sizes[: len(old)] = sizes[: len(old)] * is_broad + old

@@ -4,10 +4,9 @@ import re
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from ..arrays import Cells, Floats
 from ..encoders import ENCODERS
 from ..subsampling import subsample
 from ..values.cells import as_strings, is_numeric
@@ -34,7 +33,7 @@ class Guess(NamedTuple):
     useful: bool = True
 
 
-def _counts_rows(numbers: NDArray[np.float64]) -> bool:
+def _counts_rows(numbers: Floats) -> bool:
     """Whole numbers that were handed out in turn, not measured."""
     numbers = numbers[~np.isnan(numbers)]
     if len(numbers) < 5 or (numbers % 1).any():
@@ -63,7 +62,7 @@ def _code_kind(variety: int, filled: int, reason: str) -> Guess:
     return Guess("category", f"a code with {variety:,} values")
 
 
-def _holds_numbers(column: "pd.Series[Any]") -> bool:
+def _holds_numbers(column: Cells) -> bool:
     numbers = read_numbers(column)
     return not isinstance(numbers, TypedNumbers) or numbers.share() >= 0.8
 
@@ -83,7 +82,7 @@ def _kind_of_words(name: str, cells: list[str], variety: int, filled: int) -> Gu
     return category
 
 
-def infer_kind(column: "pd.Series[Any]") -> Guess:
+def infer_kind(column: Cells) -> Guess:
     """An encoder may claim the column. Otherwise its name and its cells decide."""
     for kind, encoder in ENCODERS.items():
         if reason := encoder.recognise(column):
@@ -133,12 +132,12 @@ def infer_kind(column: "pd.Series[Any]") -> Guess:
     return guess
 
 
-def _are_day_counts(column: "pd.Series[Any]") -> bool:
+def _are_day_counts(column: Cells) -> bool:
     numbers = read_numbers(column)
     return isinstance(numbers, np.ndarray) and not ((numbers < 25_000) | (numbers > 60_000)).any()
 
 
-def _is_measured(column: "pd.Series[Any]") -> bool:
+def _is_measured(column: Cells) -> bool:
     numbers = read_numbers(column.iloc[:_PROBE])
     if isinstance(numbers, TypedNumbers):
         return any(reading and (reading.unit or reading.value % 1) for reading in numbers.readings)

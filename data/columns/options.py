@@ -88,11 +88,9 @@ def typed_columns(table: pd.DataFrame, options: ColumnOptions) -> list[Column]:
     for name in names:
         kind, reason, used = infer_kind(table[name])
         if name in kinds:
-            kind, reason, used = (
-                kinds[name],
-                "its kind was set",
-                not ENCODERS[kinds[name]].is_identifier,
-            )
+            kind = kinds[name]
+            reason = "its kind was set"
+            used = not ENCODERS[kinds[name]].is_identifier
         if name in forced:
             kind = "category" if ENCODERS[kind].is_identifier else kind
             reason, used = "it was asked for", True

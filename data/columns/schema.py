@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from ...backend.host.hashing import has_word
+from ..arrays import Cells, Flags, Integers
 from ..encoders import ENCODERS, Encoder
 from ..errors import CatalogError
 from ..rows.records import PARTS, Part, Records
@@ -87,7 +87,7 @@ class Schema:
             texts,
         )
 
-    def cells(self, table: pd.DataFrame) -> dict[str, "pd.Series[Any]"]:
+    def cells(self, table: pd.DataFrame) -> dict[str, Cells]:
         """A suspect may be absent, and is then blank."""
         present = {name_key(name): name for name in reversed(table.columns.tolist())}
         absent = [column for column in self.used if name_key(column.name) not in present]
@@ -117,11 +117,11 @@ class Schema:
         return sorted((c for c in self.columns if c.used), key=lambda column: name_key(column.name))
 
     @cached_property
-    def suspects(self) -> NDArray[np.bool_]:
+    def suspects(self) -> Flags:
         return np.array([column.is_suspect for column in self.used], np.bool_)
 
     @cached_property
-    def places(self) -> dict[Part, NDArray[np.int64]]:
+    def places(self) -> dict[Part, Integers]:
         """For each of a record's numbers, codes and texts, its column's place in `used`."""
         encoders, places = [column.encoder for column in self.used], {}
         for part in PARTS:
@@ -153,7 +153,7 @@ class Schema:
         part, index = self._firsts[name]
         return getattr(records, part)[index]
 
-    def missing(self, records: Records) -> NDArray[np.bool_]:
+    def missing(self, records: Records) -> Flags:
         """(columns in use, rows): where a cell is blank, or is a text without a word."""
         missing = np.empty((len(self.used), len(records)), np.bool_)
         for flags, column in zip(missing, self.used, strict=True):
@@ -164,7 +164,7 @@ class Schema:
                 flags[:] = values == 0 if column.encoder.part == "codes" else np.isnan(values)
         return missing
 
-    def blanked(self, records: Records, cells: NDArray[np.bool_]) -> Records:
+    def blanked(self, records: Records, cells: Flags) -> Records:
         """``cells`` is (columns in use, rows), or (columns in use,) for every row."""
         if not cells.any():
             return records

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from ..arrays import Floats, Integers
 from ..errors import CatalogError
 from ..files.chunks import Chunk
 from ..files.source import Source
@@ -26,7 +26,7 @@ class _Counts:
     unreadable: int
     spellings: Counter[str]  # of the labels
     sample: pd.DataFrame  # of the labelled rows: those that drew the lowest numbers
-    draws: NDArray[np.float64]
+    draws: Floats
 
 
 @dataclass
@@ -98,7 +98,7 @@ class Census(_Counts):
         """The share of the labelled rows that is in the sample."""
         return len(self.sample) / max(self.labelled, 1)
 
-    def class_sizes(self) -> NDArray[np.int64]:
+    def class_sizes(self) -> Integers:
         return self.target.class_sizes(self.spellings)
 
     def remarks(self) -> list[str]:

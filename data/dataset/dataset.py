@@ -4,7 +4,6 @@ import zlib
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from ...backend.host.hashing import hash_strings
 from ..columns.options import ColumnOptions
 from ..errors import CatalogError
 from ..files.source import Source
@@ -13,23 +12,9 @@ from ..products.families import join_families
 from ..progress import Progress, unwatched
 from ..rows.block import Block
 from ..rows.subsets import Subset
-from ..values.cells import buffers
 from .census import Census
 from .profile import Profile, profile_of
 from .spec import DatasetSpec
-
-
-def _block_checksum(block: Block) -> int:
-    words = (hash_strings(*buffers(text)) for text in block.records.texts)
-    arrays = (
-        block.labels,
-        block.keys,
-        block.times,
-        block.records.numbers,
-        block.records.codes,
-        *words,
-    )
-    return zlib.crc32(b"".join(array.tobytes() for array in arrays))
 
 
 @dataclass(frozen=True)
@@ -76,5 +61,5 @@ class Dataset:
     def checksum(self, *settings: object) -> int:
         """Of every row, in its place, and of the settings."""
         return zlib.crc32(
-            repr((settings, self.spec, list(self.whole.each(_block_checksum)))).encode()
+            repr((settings, self.spec, list(self.whole.each(Block.checksum)))).encode()
         )

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from ..arrays import Floats
 from ..columns.options import ColumnOptions, typed_columns
 from ..columns.schema import Column, Schema
 from ..encoders.base import ScalarEncoder
@@ -86,7 +86,7 @@ def _scatter(census: Census, schema: Schema) -> Scatter | None:
     return Scatter(x, y, points, census.target.labels(sample))
 
 
-def _values(column: Column, table: pd.DataFrame, conventions: Conventions) -> NDArray[np.float64]:
+def _values(column: Column, table: pd.DataFrame, conventions: Conventions) -> Floats:
     """NaN where a cell is missing, and infinity where it is filled but not a number or a date."""
     if isinstance(column.encoder, ScalarEncoder):
         try:

@@ -11,6 +11,7 @@ from scipy.special import chdtrc
 
 from ...backend.host.hashing import Hashes, HashIndex, combine, split_words, word_contexts
 from ...backend.host.sparse_building import first_in_row
+from ..arrays import Flags
 from ..columns.schema import Column, Schema
 from ..labels.target import Target
 from ..rows.records import Records
@@ -71,14 +72,10 @@ class _Tokens:
         if spread < 1e-9 or tokens <= 1:
             return 1.0
         scale = spread / (1 - chance)
-        return float(
-            chdtrc(
-                (tokens - 1) * (1 - chance) / scale,
-                max(float(excess.sum() + tokens * (1 - chance)), 0) / scale,
-            )
-        )
+        statistic = max(float(excess.sum() + tokens * (1 - chance)), 0) / scale
+        return float(chdtrc((tokens - 1) * (1 - chance) / scale, statistic))
 
-    def right_alone(self) -> NDArray[np.bool_]:
+    def right_alone(self) -> Flags:
         """Predict each row from the others, by its most reliable token (Rivest, 1987)."""
         size, counts = len(self._token_rows), self._pair_rows
         first, second = np.zeros((2, size), np.int64)
@@ -94,7 +91,7 @@ class _Tokens:
         return np.asarray(best[1] > best[0])
 
 
-def _beyond_chance(right: NDArray[np.bool_], labels: Numbers, guesses: int = 1) -> float:
+def _beyond_chance(right: Flags, labels: Numbers, guesses: int = 1) -> float:
     """A class's only product cannot be predicted from the others, so it does not count."""
     counted = np.bincount(labels)[labels] > 1
     if counted.sum() < _LEAST_ROWS:
@@ -116,7 +113,7 @@ def _measure_number(values: Numbers, labels: Numbers) -> tuple[float, float]:
     return p_value, _beyond_chance(like_a_neighbour[: len(order)], labels[order], guesses=2)
 
 
-def _measure(cells: Any, filled: NDArray[np.bool_], labels: Numbers) -> tuple[float, float]:
+def _measure(cells: Any, filled: Flags, labels: Numbers) -> tuple[float, float]:
     """The p-value of a column's link to the label, and its accuracy alone where it is filled."""
     if isinstance(cells, np.ndarray) and cells.dtype.kind == "f":
         return _measure_number(cells, labels)
@@ -148,7 +145,7 @@ def _spelling_out(text: Strings, labels: Numbers, target: Target) -> float:
     return (share(labels[rows]) - chance) / (1 - chance)
 
 
-def _matter_in_pairs(columns: list[Numbers | Hashes], labels: Numbers) -> NDArray[np.bool_]:
+def _matter_in_pairs(columns: list[Numbers | Hashes], labels: Numbers) -> Flags:
     """Whether each column's correlation with some other differs from class to class."""
     ranks = pd.DataFrame(dict(enumerate(columns))).rank()
     scaled = ((ranks - ranks.mean()) / ranks.std()).fillna(0).to_numpy(np.float32)

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, reduce
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from ...backend.host.hashing import Hashes, combine, hash_strings
+from ..arrays import Cells, Integers
 from ..columns.options import ColumnOptions, typed_columns
 from ..columns.schema import Column, Schema
 from ..products.families import family_keys
@@ -23,16 +23,16 @@ from .screening import screen
 _SCREENED_ROWS, _SCREENED_A_CLASS = 6000, 10
 
 
-def _cell_hashes(cells: "pd.Series[Any]") -> NDArray[np.uint64]:
+def _cell_hashes(cells: Cells) -> NDArray[np.uint64]:
     if is_numeric(cells):
         return cells.to_numpy(np.float64, na_value=np.nan, copy=True).view(np.uint64)
     return hash_strings(*buffers(as_strings(cells)))
 
 
-class _Cells:
+class _CellHashes:
     """Hashes of the cells as they are written, which stand in for the features of a sample."""
 
-    def __init__(self, table: pd.DataFrame, labels: NDArray[np.int64]) -> None:
+    def __init__(self, table: pd.DataFrame, labels: Integers) -> None:
         self.table, self.labels = table, labels
         self._hashes = cache(self._hash)
 
@@ -67,7 +67,7 @@ def select_columns(census: Census, options: ColumnOptions) -> tuple[Schema, Prod
     key = find_product_key(table, labels, columns, title, census.sampled)
     if key.title and [column.name for column in columns if column.used] == [title]:
         return Schema(tuple(columns), title), replace(key, group=options.resolve("group", names))
-    cells = _Cells(table, labels)
+    cells = _CellHashes(table, labels)
     products = cells.families(cells.checked(key, columns), columns)
     for index, column in enumerate(columns):
         if (

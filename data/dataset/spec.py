@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from ..arrays import Floats, Integers
 from ..columns.inference import infer_kind
 from ..columns.options import ColumnOptions
 from ..columns.schema import Column, Schema
@@ -43,9 +43,7 @@ def _time_column(census: Census, options: ColumnOptions) -> Column | None:
     return time
 
 
-def _times(
-    time: Column | None, table: pd.DataFrame, conventions: Conventions
-) -> NDArray[np.float64]:
+def _times(time: Column | None, table: pd.DataFrame, conventions: Conventions) -> Floats:
     if time and isinstance(time.encoder, ScalarEncoder):
         return time.encoder.parse(table[time.name], conventions)
     return np.zeros(len(table))
@@ -123,7 +121,7 @@ class DatasetSpec:
         """As these products would be before they were labelled: without the suspects."""
         return replace(block, records=self.schema.without_suspects(block.records))
 
-    def describer(self, records: Records, places: NDArray[np.int64]) -> Callable[[int], str]:
+    def describer(self, records: Records, places: Integers) -> Callable[[int], str]:
         return lambda row: f"row {places[row] % ROWS_A_PART}: {self.schema.describe(records, row)}"
 
     def blocks_needed(self, census: Census) -> int:

@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
 from ...backend.host.hashing import Hashes
+from ..arrays import Cells, Floats, Integers
 from ..rows.records import Part
 from ..values.cells import Strings
 from ..values.conventions import Conventions
@@ -20,7 +19,7 @@ ENCODERS: dict[str, type["Encoder"]] = {}  # by kind
 class Parsed(NamedTuple):
     """One column's share of `Records`."""
 
-    numbers: Sequence[NDArray[np.float64]] = ()
+    numbers: Sequence[Floats] = ()
     codes: Sequence[Hashes] = ()
     texts: Sequence[Strings] = ()
 
@@ -44,7 +43,7 @@ class Encoder:
             ENCODERS[cls.kind] = cls
 
     @classmethod
-    def recognise(cls, cells: "pd.Series[Any]") -> str | None:
+    def recognise(cls, cells: Cells) -> str | None:
         """What the cells are, if they can only be of this kind."""
         return None
 
@@ -66,24 +65,22 @@ class Encoder:
     def is_amount(self) -> bool:
         return self.amounts is not None
 
-    def read(self, cells: "pd.Series[Any]", conventions: Conventions) -> Any:
+    def read(self, cells: Cells, conventions: Conventions) -> Any:
         """A first pass, made over every column before any is fitted or transformed."""
         return None
 
-    def fit(self, cells: "pd.Series[Any]", read: Any, conventions: Conventions) -> Self:
+    def fit(self, cells: Cells, read: Any, conventions: Conventions) -> Self:
         """With what a later file must be read by."""
         return self
 
-    def transform(self, cells: "pd.Series[Any]", read: Any, conventions: Conventions) -> Parsed:
+    def transform(self, cells: Cells, read: Any, conventions: Conventions) -> Parsed:
         return Parsed()
 
-    def may_link(self, cells: "pd.Series[Any]") -> bool:
+    def may_link(self, cells: Cells) -> bool:
         """Whether rows with equal cells could be variants of one product."""
         return False
 
-    def leak(
-        self, cells: "pd.Series[Any]", labels: NDArray[np.int64], products: Hashes
-    ) -> str | None:
+    def leak(self, cells: Cells, labels: Integers, products: Hashes) -> str | None:
         """How the column restates the label, if it does."""
         return None
 
@@ -100,15 +97,13 @@ class ScalarEncoder(Encoder, ABC):
     high: float | None = None
 
     @abstractmethod
-    def values(
-        self, cells: "pd.Series[Any]", read: Any, conventions: Conventions
-    ) -> NDArray[np.float64]: ...
+    def values(self, cells: Cells, read: Any, conventions: Conventions) -> Floats: ...
 
-    def parse(self, cells: "pd.Series[Any]", conventions: Conventions) -> NDArray[np.float64]:
+    def parse(self, cells: Cells, conventions: Conventions) -> Floats:
         """The values of this column alone."""
         return self.values(cells, self.read(cells, conventions), conventions)
 
-    def _with_range(self, values: NDArray[np.float64]) -> Self:
+    def _with_range(self, values: Floats) -> Self:
         if not np.isfinite(values).any():
             return self
         return replace(self, low=float(np.nanmin(values)), high=float(np.nanmax(values)))

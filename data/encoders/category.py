@@ -2,11 +2,8 @@
 
 from typing import Any, ClassVar
 
-import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
-
 from ...backend.host.hashing import Hashes
+from ..arrays import Cells, Integers
 from ..labels.leaks import restatement
 from ..rows.records import Part
 from ..values.cells import as_strings, code_hashes
@@ -22,14 +19,12 @@ class CategoryEncoder(Encoder):
     gives_away = 0.85
     unknown_codes = "values were never seen in training"
 
-    def transform(self, cells: "pd.Series[Any]", read: Any, conventions: Conventions) -> Parsed:
+    def transform(self, cells: Cells, read: Any, conventions: Conventions) -> Parsed:
         return Parsed(codes=[code_hashes(as_strings(as_written(cells)))])
 
-    def may_link(self, cells: "pd.Series[Any]") -> bool:
+    def may_link(self, cells: Cells) -> bool:
         return True
 
-    def leak(
-        self, cells: "pd.Series[Any]", labels: NDArray[np.int64], products: Hashes
-    ) -> str | None:
+    def leak(self, cells: Cells, labels: Integers, products: Hashes) -> str | None:
         # A brand may keep to one class, and is still known before the class is.
         return restatement(cells, labels, products, not names_a_brand(str(cells.name)))

@@ -1,14 +1,13 @@
 """Numbers, brought to one unit. A stray word or an odd unit is kept as a clue."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from ...backend.host.hashing import Hashes
+from ..arrays import Cells, Floats, Integers
 from ..labels.leaks import has_few_values, restatement
 from ..values.cells import code_hashes, is_numeric
 from ..values.conventions import Conventions
@@ -18,7 +17,7 @@ from ..values.spellings import written_unit
 from ..values.units import Unit, unit_in_name
 from .base import Parsed, ScalarEncoder
 
-Read = NDArray[np.float64] | TypedNumbers
+type Read = Floats | TypedNumbers
 
 
 @dataclass(frozen=True)
@@ -38,11 +37,11 @@ class NumberEncoder(ScalarEncoder):
     def amounts(self) -> tuple[float | None, float | None]:
         return self.low, self.high
 
-    def read(self, cells: "pd.Series[Any]", conventions: Conventions) -> Read:
+    def read(self, cells: Cells, conventions: Conventions) -> Read:
         conventions.observe(cells, numbers := read_numbers(cells))
         return numbers
 
-    def fit(self, cells: "pd.Series[Any]", read: Read, conventions: Conventions) -> Self:
+    def fit(self, cells: Cells, read: Read, conventions: Conventions) -> Self:
         fitted = self
         if isinstance(read, TypedNumbers):
             has_marks = any("," in cell for cell in read.cells) or read.doubtful_cells()
@@ -50,21 +49,17 @@ class NumberEncoder(ScalarEncoder):
             fitted = replace(self, convention=mark, unit=read.commonest_unit())
         return fitted._with_range(fitted.values(cells, read, conventions))
 
-    def transform(self, cells: "pd.Series[Any]", read: Read, conventions: Conventions) -> Parsed:
+    def transform(self, cells: Cells, read: Read, conventions: Conventions) -> Parsed:
         return Parsed([self.values(cells, read, conventions)], [self._clues(read)])
 
-    def values(
-        self, cells: "pd.Series[Any]", read: Read, conventions: Conventions
-    ) -> NDArray[np.float64]:
+    def values(self, cells: Cells, read: Read, conventions: Conventions) -> Floats:
         if isinstance(read, TypedNumbers):
             return self._amounts(read, conventions.mark_for(cells, read, self.convention))
         if (written := written_unit(cells)) and not self.named_unit:
             return self._from_base_unit(read, written)
         return self._bare_amounts(read, is_text=not is_numeric(cells))
 
-    def _likelier(
-        self, values: NDArray[np.float64], usual: float, other: float, unit: Unit
-    ) -> float:
+    def _likelier(self, values: Floats, usual: float, other: float, unit: Unit) -> float:
         """Of two factors, the one that puts more of the values in the range seen in training."""
         if self.low is None or self.high is None:
             return usual
@@ -75,7 +70,7 @@ class NumberEncoder(ScalarEncoder):
         ]
         return other if fits[1] > fits[0] else usual
 
-    def _amounts(self, numbers: TypedNumbers, mark: str) -> NDArray[np.float64]:
+    def _amounts(self, numbers: TypedNumbers, mark: str) -> Floats:
         """In the unit that the column's name gives, or else in kilograms, litres and so on."""
         written = numbers.commonest_unit()
         named = self.named_unit
@@ -86,7 +81,7 @@ class NumberEncoder(ScalarEncoder):
             return self._bare_amounts(values, is_text=True)
         return self._from_base_unit(values, written)
 
-    def _from_base_unit(self, values: NDArray[np.float64], written: Unit) -> NDArray[np.float64]:
+    def _from_base_unit(self, values: Floats, written: Unit) -> Floats:
         """Trained on bare numbers, 20% is 20 or 0.2, whichever is like them."""
         if (
             self.unit
@@ -96,7 +91,7 @@ class NumberEncoder(ScalarEncoder):
             return values
         return (values / written.size).round(9)
 
-    def _bare_amounts(self, values: NDArray[np.float64], is_text: bool) -> NDArray[np.float64]:
+    def _bare_amounts(self, values: Floats, is_text: bool) -> Floats:
         """Trained on 500 g, 600 is in grams; but 0.6, as `read_catalog` gives it, is not."""
         if self.unit is None or self.named_unit:
             return values
@@ -115,12 +110,10 @@ class NumberEncoder(ScalarEncoder):
         ]
         return code_hashes(pa.array(words, pa.large_string()))[read.which]
 
-    def may_link(self, cells: "pd.Series[Any]") -> bool:
+    def may_link(self, cells: Cells) -> bool:
         return _whole_numbers(cells.iloc[:2000]) is not None
 
-    def leak(
-        self, cells: "pd.Series[Any]", labels: NDArray[np.int64], products: Hashes
-    ) -> str | None:
+    def leak(self, cells: Cells, labels: Integers, products: Hashes) -> str | None:
         name = str(cells.name)
         numbers = None if names_a_measurement(name) else _whole_numbers(cells)
         if numbers is None or not has_few_values(cells, labels):
@@ -129,7 +122,7 @@ class NumberEncoder(ScalarEncoder):
         return restatement(cells, labels, products, any_level=not (numbers < 100).any())
 
 
-def _whole_numbers(cells: "pd.Series[Any]") -> NDArray[np.float64] | None:
+def _whole_numbers(cells: Cells) -> Floats | None:
     """The numbers, if they are plain and whole, and so could be codes."""
     numbers = read_numbers(cells)
     return None if isinstance(numbers, TypedNumbers) or (numbers % 1 > 0).any() else numbers

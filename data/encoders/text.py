@@ -2,11 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
-
 from ...backend.host.hashing import Hashes
+from ..arrays import Cells, Integers
 from ..labels.leaks import has_few_values
 from ..values.cells import as_strings, plain_text
 from ..values.conventions import Conventions
@@ -20,10 +17,8 @@ class TextEncoder(CategoryEncoder):
     part = "texts"
     gives_away = 0.75  # tags are a leak more often than a brand or a weight that says as much
 
-    def transform(self, cells: "pd.Series[Any]", read: Any, conventions: Conventions) -> Parsed:
+    def transform(self, cells: Cells, read: Any, conventions: Conventions) -> Parsed:
         return Parsed(texts=[plain_text(as_strings(as_written(cells)))])
 
-    def leak(
-        self, cells: "pd.Series[Any]", labels: NDArray[np.int64], products: Hashes
-    ) -> str | None:
+    def leak(self, cells: Cells, labels: Integers, products: Hashes) -> str | None:
         return super().leak(cells, labels, products) if has_few_values(cells, labels) else None

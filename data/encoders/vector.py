@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from ..arrays import Cells, Integers
 from ..errors import CatalogError
 from ..limits import check_width
 from ..subsampling import subsample
@@ -21,7 +21,7 @@ _NUMBER = r"(?i:[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|-?inf(inity)?)"
 _VECTOR = rf"^\s*\[\s*{_NUMBER}([\s,]+{_NUMBER})*\s*\]\s*$"
 
 
-def _lists(cells: "pd.Series[Any]") -> Any:
+def _lists(cells: Cells) -> Any:
     """Null where a cell is not a list of numbers, as one or as its text."""
     if not isinstance(cells.dtype, pd.StringDtype):
         with suppress(pa.ArrowException):  # some cells are something else
@@ -32,11 +32,11 @@ def _lists(cells: "pd.Series[Any]") -> Any:
     return parts.cast(pa.large_list(pa.float64()))
 
 
-def _lengths(lists: Any) -> NDArray[np.int64]:
+def _lengths(lists: Any) -> Integers:
     return np.asarray(pc.list_value_length(lists).fill_null(0))
 
 
-def _common_length(cells: "pd.Series[Any]") -> int:
+def _common_length(cells: Cells) -> int:
     """How many numbers nearly every filled cell holds, or 0 if the cells are not vectors."""
     if cells.dtype.kind != "O":
         return 0
@@ -58,7 +58,7 @@ class VectorEncoder(Encoder):
     length: int = 1
 
     @classmethod
-    def recognise(cls, cells: "pd.Series[Any]") -> str | None:
+    def recognise(cls, cells: Cells) -> str | None:
         length = _common_length(cells)
         return f"lists of {length:,} numbers" if length else None
 
@@ -66,12 +66,12 @@ class VectorEncoder(Encoder):
     def width(self) -> int:
         return self.length
 
-    def fit(self, cells: "pd.Series[Any]", read: Any, conventions: Conventions) -> Self:
+    def fit(self, cells: Cells, read: Any, conventions: Conventions) -> Self:
         if not (length := _common_length(cells)):
             raise CatalogError(f'"{cells.name}" does not hold lists of equally many numbers.')
         return replace(self, length=length)
 
-    def transform(self, cells: "pd.Series[Any]", read: Any, conventions: Conventions) -> Parsed:
+    def transform(self, cells: Cells, read: Any, conventions: Conventions) -> Parsed:
         """A blank or a stray cell is missing, as NaN."""
         values, lists = np.full((len(cells), self.length), np.nan), _lists(cells)
         lengths = _lengths(lists)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from ...backend import SparseRows
 from ...backend.host.hashing import Hashes, HashIndex, cross
 from ...backend.host.sparse_building import first_in_row, merge, row_sums, rows_with
+from ..arrays import Flags, Floats, Integers
 from ..rows.records import Records
 from .scaling import Scaling
 from .tokens import TextTokens, Tokens, exact_values, text_tokens
@@ -54,10 +55,8 @@ class View(NamedTuple):
     def of(self, encoded: Encoded) -> Encoded:
         dense, sparse, pieces = encoded
         if self.first_token:
-            sparse, pieces = (
-                replace(sparse, columns=sparse.columns - np.int32(self.first_token)),
-                [],
-            )
+            sparse = replace(sparse, columns=sparse.columns - np.int32(self.first_token))
+            pieces = []
         if self.tokens < sparse.width:
             sparse = merge([sparse], len(dense), self.tokens)
             pieces = [(words, replace(by_word, width=self.tokens)) for words, by_word in pieces]
@@ -66,11 +65,11 @@ class View(NamedTuple):
 
 class _Found(NamedTuple):
     keys: Hashes
-    rows: NDArray[np.float64]  # how many rows have each
-    weights: NDArray[np.float64]
+    rows: Floats  # how many rows have each
+    weights: Floats
 
 
-def _counted(tokens: Tokens, weights: NDArray[np.float64]) -> tuple[Hashes, NDArray[np.float64]]:
+def _counted(tokens: Tokens, weights: Floats) -> tuple[Hashes, Floats]:
     index = HashIndex(tokens.hashes)
     return index.keys, rows_with(tokens.offsets, index.numbers, weights, len(index.keys))
 
@@ -92,7 +91,7 @@ def _found_in_text(text: TextTokens) -> list[_Found]:
 
 
 def _found_in_columns(
-    values: Hashes, missing: Hashes, pairs: NDArray[np.int64], least: int, size: float
+    values: Hashes, missing: Hashes, pairs: Integers, least: int, size: float
 ) -> _Found:
     """``missing`` is a blank row's values. They get no token: sparse columns would swamp it."""
     index = HashIndex(cross(values, pairs).ravel())
@@ -111,7 +110,7 @@ def _commonest(found: list[_Found], limit: int) -> _Found:
     return _Found(keys[order], rows[order], weights[order])
 
 
-def _singly(start: int, stop: int) -> NDArray[np.int64]:
+def _singly(start: int, stop: int) -> Integers:
     return np.arange(start, stop).repeat(2).reshape(-1, 2)
 
 
@@ -123,7 +122,7 @@ class Features:
     tokens: Hashes  # those of text, then the others in order of `Detail`
     weights: NDArray[np.float32]  # each token's, then that of an unknown piece of a word
     token_counts: tuple[int, ...]  # of text; then also up to BINS, VALUES and PAIRS
-    column_pairs: NDArray[np.int64]  # whose exact values are tokens; a column alone is (i, i)
+    column_pairs: Integers  # whose exact values are tokens; a column alone is (i, i)
     dense_size: float
 
     @classmethod
@@ -195,10 +194,10 @@ class Features:
         columns = self._index.find(tokens.hashes)
         return SparseRows(tokens.offsets, columns, self.weights.take(columns), len(self.tokens))
 
-    def knows(self, hashes: Hashes) -> NDArray[np.bool_]:
+    def knows(self, hashes: Hashes) -> Flags:
         return self._index.find(hashes) >= 0
 
-    def knows_codes(self, records: Records) -> NDArray[np.bool_]:
+    def knows_codes(self, records: Records) -> Flags:
         """(codes, rows). A missing one is not known."""
         hashes = cross(np.ascontiguousarray(records.codes), _singly(0, len(records.codes)))
         return np.asarray(self.knows(hashes.ravel()).reshape(hashes.shape).T & (records.codes != 0))
@@ -239,7 +238,7 @@ class Features:
 
 
 def _unit_rows(
-    offsets: NDArray[np.int64], values: NDArray[np.float32], squares: NDArray[np.float32]
+    offsets: Integers, values: NDArray[np.float32], squares: NDArray[np.float32]
 ) -> NDArray[np.float32]:
     lengths = np.sqrt(row_sums(offsets, squares))
     scaled = values / np.maximum(lengths, 1e-9).repeat(offsets[1:] - offsets[:-1])

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...backend import Matrix, Namespace, Row, fuse
+from ..arrays import Flags, Floats, Integers
 
 BINS = 32
 _ALL_BINS = 1024  # shared among the columns of a wide table
@@ -36,10 +37,10 @@ def _edges(values: NDArray[Any], bins: int) -> NDArray[Any]:
 class Scaling:
     """The features are the scaled numbers, a flag for each missing one, then the bins."""
 
-    median: NDArray[np.float64]  # (columns,)
-    spread: NDArray[np.float64]
-    flagged: NDArray[np.bool_]  # the columns that have a flag
-    bin_column: NDArray[np.int64]  # (bins,), ascending
+    median: Floats  # (columns,)
+    spread: Floats
+    flagged: Flags  # the columns that have a flag
+    bin_column: Integers  # (bins,), ascending
     bin_start: NDArray[np.float32]
     bin_slope: NDArray[np.float32]
     bin_centre: NDArray[np.float32]
@@ -47,7 +48,7 @@ class Scaling:
     missing_share: NDArray[np.float32] | None  # (columns,); None in a model of format 1
 
     @classmethod
-    def fit(cls, numbers: NDArray[np.float64], with_bins: bool = True) -> Self:
+    def fit(cls, numbers: Floats, with_bins: bool = True) -> Self:
         """``numbers`` is (columns, rows)."""
         bins = min(BINS, _ALL_BINS // max(len(numbers), 1)) * with_bins
         median, spread = np.zeros(len(numbers)), np.ones(len(numbers))
@@ -88,7 +89,7 @@ class Scaling:
         return [np.bincount(column.astype(np.int64), minlength=len(self.median)), *ramps]
 
     def transform(
-        self, numbers: NDArray[np.float64], size: float, with_bins: bool = True
+        self, numbers: Floats, size: float, with_bins: bool = True
     ) -> NDArray[np.float32]:
         if not len(numbers):
             return np.zeros((numbers.shape[1], 0), np.float32)

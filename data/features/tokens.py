@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...backend.host.hashing import Hashes, HashIndex, split_words, word_contexts, word_pieces
+from ..arrays import Integers
 from ..rows.records import Records
 from ..values.cells import Strings, buffers
 
@@ -13,13 +14,13 @@ _SHORTEST_PIECE, _LONGEST_PIECE = 3, 4
 
 
 class Tokens(NamedTuple):
-    offsets: NDArray[np.int64]
+    offsets: Integers
     hashes: Hashes
 
 
 class TextTokens(NamedTuple):
     contexts: Tokens  # of each row: words, word pairs, and the words at either end
-    word_offsets: NDArray[np.int64]
+    word_offsets: Integers
     words: NDArray[np.int32]  # each word of each row, as its number among the distinct ones
     pieces: Tokens  # of each distinct word
 

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ..arrays import Integers
 from ..values.cells import cell_text
 
 CHUNK_ROWS = 65_536
@@ -35,12 +36,12 @@ class Chunk:
     table: pd.DataFrame
     done: float = 1.0  # the share of the file read so far
     separator: str = ""  # empty where the format has typed cells
-    unclear: NDArray[np.int64] = field(default_factory=lambda: np.arange(0))  # ragged lines
+    unclear: Integers = field(default_factory=lambda: np.arange(0))  # ragged lines
     notes: list[str] = field(default_factory=list)
     is_last: bool = True
     part: int = 0  # which of a folder's files it is from
 
-    def places(self) -> NDArray[np.int64]:
+    def places(self) -> Integers:
         """For each clear row, a number that no other row of the source has."""
         return (
             np.setdiff1d(self.table.index, self.unclear, assume_unique=True)

@@ -13,12 +13,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from ...backend import visible_gpus
 from ...backend.host.hashing import Hashes
 from ...backend.threads import cores, one_thread, prefetch
+from ..arrays import Floats
 from ..errors import CatalogError
 from ..files.chunks import Chunk
 from ..files.file_source import FileSource
@@ -130,7 +128,7 @@ class ClusterStore(Store):
         result: Result = self.cluster.submit(keep, self.futures[index]).result()
         return result
 
-    def relabel(self, index: int, keys: Hashes, times: NDArray[np.float64]) -> None:
+    def relabel(self, index: int, keys: Hashes, times: Floats) -> None:
         self.futures[index] = self.cluster.submit(
             Block.relabelled, self.futures[index], keys, times
         )

@@ -15,7 +15,7 @@ from ..values.names import distinct_names, name_key
 from ..values.numbers import read_number
 from ..values.units import UNITS, is_currency
 
-Cells = Sequence[str]
+TextRow = Sequence[str]
 SAMPLE_ROWS = 300
 _MOST_TITLE_ROWS = 30
 _TOTAL = re.compile(
@@ -27,7 +27,7 @@ def is_value(cell: str) -> bool:
     return read_number(cell) is not None or match_date(cell) is not None
 
 
-def _filled(row: Cells) -> int:
+def _filled(row: TextRow) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
@@ -45,7 +45,7 @@ class CellPattern:
         return not text or self.choices is None or text in self.choices
 
 
-def cell_patterns(rows: Sequence[Cells], width: int) -> list[CellPattern]:
+def cell_patterns(rows: Sequence[TextRow], width: int) -> list[CellPattern]:
     found = []
     for index in range(width):
         cells = [row[index].strip().lower() for row in rows if len(row) > index]
@@ -56,7 +56,7 @@ def cell_patterns(rows: Sequence[Cells], width: int) -> list[CellPattern]:
     return found
 
 
-def _looks_like_data(row: Cells, below: Sequence[Cells]) -> bool:
+def _looks_like_data(row: TextRow, below: Sequence[TextRow]) -> bool:
     filled = [cell.strip() for cell in row if cell.strip()]
     if len(filled) > 1 and filled == [str(number) for number in range(len(filled))]:
         return False  # the header that pandas writes for unnamed columns
@@ -71,7 +71,7 @@ def _looks_like_data(row: Cells, below: Sequence[Cells]) -> bool:
     return votes > 0 and not (years and sum(map(is_value, filled)) > 1)
 
 
-def _is_units_row(row: Cells, below: Sequence[Cells]) -> bool:
+def _is_units_row(row: TextRow, below: Sequence[TextRow]) -> bool:
     words = [cell.strip().lower() for cell in row]
     bare = [word.strip("[]()") for word in words if word and word != "-"]
     numeric = [
@@ -81,7 +81,7 @@ def _is_units_row(row: Cells, below: Sequence[Cells]) -> bool:
     return any(numeric) and all(word in UNITS or is_currency(word) for word in bare)
 
 
-def _is_totals_row(row: Cells, rows_above: Iterable[Cells]) -> bool:
+def _is_totals_row(row: TextRow, rows_above: Iterable[TextRow]) -> bool:
     """A row that says "Total", and whose other cells add up their columns."""
     words = [cell.strip() for cell in row if cell.strip() and read_number(cell) is None]
     if len(words) != 1 or not _TOTAL.fullmatch(words[0]):
@@ -110,7 +110,7 @@ def rows_before_totals(rows: Sequence[Sequence[Any]]) -> int:
 @dataclass(frozen=True)
 class Layout:
     names: list[str]
-    header: Cells | None
+    header: TextRow | None
     titles: int  # filled rows above the table
     has_units_row: bool
     start: int  # the first row of data
@@ -124,7 +124,7 @@ class Layout:
         return [remark for remark, applies in remarks.items() if applies]
 
 
-def _table_start(rows: Sequence[Cells], width: int) -> int:
+def _table_start(rows: Sequence[TextRow], width: int) -> int:
     """The first row that spans the table, past titles, export details and group names."""
     filled = [_filled(row) for row in rows]
     usual = sorted(count for count in filled if count)
@@ -145,13 +145,13 @@ def _table_start(rows: Sequence[Cells], width: int) -> int:
     return first if first < _MOST_TITLE_ROWS else next(i for i, n in enumerate(filled) if n)
 
 
-def _is_header(rows: Sequence[Cells], index: int) -> bool:
+def _is_header(rows: Sequence[TextRow], index: int) -> bool:
     """Whether the row has a word above some column of numbers, and no numbers of its own."""
     columns = cell_patterns(rows[index + 1 :], len(rows[index]))
     return any(column.numeric for column in columns) and not any(map(is_value, rows[index]))
 
 
-def find_layout(rows: Sequence[Cells], header: bool | None, expected: Collection[str]) -> Layout:
+def find_layout(rows: Sequence[TextRow], header: bool | None, expected: Collection[str]) -> Layout:
     """``rows`` are the file's first. A row that holds all the ``expected`` names is the header."""
     widths = Counter(len(row) for row in rows if _filled(row))
     if not widths:
@@ -178,12 +178,12 @@ def find_layout(rows: Sequence[Cells], header: bool | None, expected: Collection
     return Layout(distinct_names(names), rows[start], titles, has_units, start + 1 + has_units)
 
 
-def _has_row_names(rows: Sequence[Cells]) -> bool:
+def _has_row_names(rows: Sequence[TextRow]) -> bool:
     """R writes row numbers with no name above them."""
     return all(row[0] == str(number) and row[-1] for number, row in enumerate(rows[:5], 1) if row)
 
 
-def mend(row: Cells, columns: Sequence[CellPattern], separator: str) -> list[str] | None:
+def mend(row: TextRow, columns: Sequence[CellPattern], separator: str) -> list[str] | None:
     """Give a ragged row the right number of cells, if there is just one sensible way."""
     surplus = len(row) - len(columns)
     if surplus > 0 and not _filled(row[len(columns) :]):

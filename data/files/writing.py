@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from ..arrays import Cells
 from ..errors import OutputError
 from ..values.cells import Strings, as_strings, buffers, cell_text, is_numeric
 from ..values.numbers import read_number
@@ -90,7 +91,7 @@ class _CsvWriter(TableWriter):
             cells = pc.if_else(special, quoted, cells)
         return cells
 
-    def _cells(self, column: "pd.Series[Any]") -> Strings:
+    def _cells(self, column: Cells) -> Strings:
         if not is_numeric(column):
             return self._safe(as_strings(column))
         cells = pa.array(column).cast(pa.large_string()).fill_null("")

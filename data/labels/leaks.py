@@ -8,6 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ...backend.host.hashing import Hashes, combine
+from ..arrays import Cells, Floats, Integers
 from ..values.cells import as_strings, code_hashes
 from ..values.hints import names_a_taxonomy
 from ..values.missing import PLACEHOLDERS
@@ -34,9 +35,7 @@ def agreement(clues: NDArray[Any], answers: NDArray[Any]) -> float:
     return float((right[testable].mean() - chance) / (1 - chance))
 
 
-def restatement(
-    cells: "pd.Series[Any]", labels: NDArray[np.int64], products: Hashes, any_level: bool
-) -> str | None:
+def restatement(cells: Cells, labels: Integers, products: Hashes, any_level: bool) -> str | None:
     """With ``any_level``, a finer or coarser version of the label counts too."""
     values = code_hashes(as_strings(cells))
     is_missing = np.isin(values, code_hashes(pa.array(PLACEHOLDERS, pa.large_string())))
@@ -45,10 +44,8 @@ def restatement(
     counted = ~is_missing & ~pd.Series(combine(products, values, 0)).duplicated().to_numpy()
     if not counted.any():
         return None
-    finer, coarser = (
-        agreement(values[counted], labels[counted]),
-        agreement(labels[counted], values[counted]),
-    )
+    finer = agreement(values[counted], labels[counted])
+    coarser = agreement(labels[counted], values[counted])
     enough = _AGREEMENT_IF_NAMED if names_a_taxonomy(str(cells.name)) else AGREEMENT
     if min(finer, coarser) >= enough:
         return "it restates the label"
@@ -57,12 +54,12 @@ def restatement(
     return None
 
 
-def has_few_values(cells: "pd.Series[Any]", labels: NDArray[np.int64]) -> bool:
+def has_few_values(cells: Cells, labels: Integers) -> bool:
     """Whether numbers or texts repeat enough to be a code for the class."""
     return len(as_strings(cells).unique()) <= max(len(cells) / 10, int(labels.max()) + 2)
 
 
-def follows_entry_order(days: NDArray[np.float64], labels: NDArray[np.int64]) -> bool:
+def follows_entry_order(days: Floats, labels: Integers) -> bool:
     known = ~np.isnan(days)
     days, labels = days[known], labels[known]
     # Labels that share a date are put in no particular order, whatever the file's.

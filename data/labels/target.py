@@ -5,13 +5,12 @@ import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from .. import limits
+from ..arrays import Cells, Integers
 from ..errors import CatalogError
 from ..values.cells import as_strings, compact, distinct
 from ..values.numbers import read_number
@@ -63,15 +62,15 @@ class Target:
     def number_of(self, spelling: str) -> int:
         return self._numbers.get(label_key(spelling), UNKNOWN)
 
-    def numbers_of(self, cells: "pd.Series[Any]") -> NDArray[np.int64]:
+    def numbers_of(self, cells: Cells) -> Integers:
         spellings, which = distinct(as_strings(cells))
         return np.array([self.number_of(spelling) for spelling in spellings], np.int64)[which]
 
-    def labels(self, table: pd.DataFrame) -> NDArray[np.int64]:
+    def labels(self, table: pd.DataFrame) -> Integers:
         """Each row's class number, or `UNLABELLED`, or `UNKNOWN`."""
         return self.numbers_of(table[self.column])
 
-    def class_sizes(self, counts: Counter[str]) -> NDArray[np.int64]:
+    def class_sizes(self, counts: Counter[str]) -> Integers:
         numbers = np.array([self.number_of(spelling) for spelling in counts], np.int64)
         return np.bincount(numbers, list(counts.values()), self.n_classes).astype(np.int64)
 

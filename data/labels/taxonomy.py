@@ -8,6 +8,7 @@ import numpy as np
 import scipy.sparse
 from numpy.typing import NDArray
 
+from ..arrays import Integers
 from .target import label_key
 
 _SEPARATORS = (">", "›", "»", "→", "|", "/", "\\")
@@ -16,7 +17,7 @@ _SEPARATORS = (">", "›", "»", "→", "|", "/", "\\")
 @dataclass(frozen=True)
 class Level:
     names: NDArray[Any]
-    of_class: NDArray[np.int64]  # each class's ancestor at this level, or itself if shallower
+    of_class: Integers  # each class's ancestor at this level, or itself if shallower
 
 
 def levels_of(classes: Sequence[str]) -> list[Level]:

@@ -11,18 +11,19 @@ from numpy.typing import DTypeLike, NDArray
 
 from ...backend.host.hashing import Hashes, HashIndex
 from ...backend.host.word_sets import flatten, unite
+from ..arrays import Floats, Integers
 from ..rows.store import Store, scratch_space
 from ..rows.subsets import Subset
 
 _PARTITIONS = 64  # of the signatures, so that one at a time is in memory
 
 
-def _entries(signatures: Hashes) -> tuple[Hashes, NDArray[np.int64]]:
+def _entries(signatures: Hashes) -> tuple[Hashes, Integers]:
     """Each signature, and its row."""
     return signatures[signatures != 0], np.nonzero(signatures)[1].copy()
 
 
-def _join(parents: NDArray[np.int64], ranks: Hashes, hashes: Hashes, rows: NDArray[Any]) -> None:
+def _join(parents: Integers, ranks: Hashes, hashes: Hashes, rows: NDArray[Any]) -> None:
     index = HashIndex(hashes)
     unite(parents, ranks, rows, rows[index.firsts][index.numbers])
 
@@ -40,7 +41,7 @@ def _mapped(file: IO[bytes], dtype: DTypeLike) -> NDArray[Any]:
     return np.asarray(np.memmap(file, dtype, "r+"))
 
 
-def _roots_on_disk(store: Store) -> Iterator[tuple[Hashes, NDArray[np.float64]]]:
+def _roots_on_disk(store: Store) -> Iterator[tuple[Hashes, Floats]]:
     """The family's key and earliest time, for the rows of each block."""
     with ExitStack() as stack:
         files = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(3 + _PARTITIONS))

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from ...backend.host.hashing import Hashes, combine
+from ..arrays import Cells
 from ..rows.records import Records
 from ..values.cells import as_strings, code_hashes, plain_text
 from ..values.names import name_key
@@ -24,7 +25,7 @@ def feature_hashes(records: Records) -> Hashes:
     return hashes
 
 
-def value_hashes(cells: "pd.Series[Any]", is_text: bool = False) -> Hashes:
+def value_hashes(cells: Cells, is_text: bool = False) -> Hashes:
     """Equal for equal cells, whatever their case; 0 where missing."""
     strings = as_strings(cells)
     return text_hashes(plain_text(strings)) if is_text else code_hashes(strings)

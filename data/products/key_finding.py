@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ...backend.host.hashing import Hashes, HashIndex, combine
+from ..arrays import Integers
 from ..columns.schema import Column
 from ..subsampling import subsample
 from ..values.cells import Strings, as_strings, plain_text
@@ -24,8 +25,6 @@ _MOST_VARIANTS = 100  # of a product, on average
 _ALIKE = 0.5  # the overlap of two variants' titles
 _LONGEST_TITLE = 300  # characters, on average
 _PROBE = 2000
-
-Rows = NDArray[np.int64]
 
 
 def find_title(table: pd.DataFrame, columns: list[Column]) -> str | None:
@@ -52,7 +51,7 @@ def find_title(table: pd.DataFrame, columns: list[Column]) -> str | None:
     return min(variety, key=unfitness, default=None)
 
 
-def _repeats(values: Hashes) -> tuple[Rows, Rows]:
+def _repeats(values: Hashes) -> tuple[Integers, Integers]:
     """Each row whose value has come before, and the first row with that value."""
     index = HashIndex(values)
     firsts = index.firsts[index.numbers]
@@ -73,10 +72,10 @@ class _Sample:
     titles: Titles | None
     share: float  # of the catalog
 
-    def _agreement(self, rows: Rows, firsts: Rows) -> float:
+    def _agreement(self, rows: Integers, firsts: Integers) -> float:
         return agreement_beyond_chance(self.labels[rows] == self.labels[firsts], self.labels)
 
-    def _overlaps(self, rows: Rows, firsts: Rows) -> NDArray[Any]:
+    def _overlaps(self, rows: Integers, firsts: Integers) -> NDArray[Any]:
         """Without a title, nothing shows that two rows differ."""
         if self.titles is None:
             return np.ones(len(rows))
@@ -87,13 +86,8 @@ class _Sample:
         """Values that many rows share, though they have other labels or unlike titles."""
         rows, firsts = _repeats(values)
         repeats = np.bincount(firsts, minlength=len(values))
-        relabelled, unlike = (
-            np.bincount(firsts, odd, len(values))
-            for odd in (
-                self.labels[rows] != self.labels[firsts],
-                self._overlaps(rows, firsts) < _ALIKE,
-            )
-        )
+        relabelled = np.bincount(firsts, self.labels[rows] != self.labels[firsts], len(values))
+        unlike = np.bincount(firsts, self._overlaps(rows, firsts) < _ALIKE, len(values))
         is_mixed = (repeats >= 10) & (relabelled > repeats / 2)
         is_huge = (repeats > max(_MOST_VARIANTS, len(values) / 50)) & (
             (unlike > repeats / 2) | (not self.titles)
@@ -133,16 +127,15 @@ class _Sample:
         )
 
     def referred_to(self, name: str, columns: list[Column]) -> str | None:
+        """The identifier that this column points at, as a Parent does at a SKU."""
         values = value_hashes(self.table[name])
         if values.all():
             return None
-        others = (c.name for c in columns if c.encoder.is_identifier and c.name != name)
-        found = (
-            other
-            for other in others
-            if np.isin(values[values != 0], value_hashes(self.table[other])).mean() > self.share / 2
-        )
-        return next(found, None)
+        for other in (c.name for c in columns if c.encoder.is_identifier and c.name != name):
+            is_there = np.isin(values[values != 0], value_hashes(self.table[other]))
+            if is_there.mean() > self.share / 2:
+                return other
+        return None
 
     def titles_coincide(self, title: str, columns: list[Column]) -> bool:
         """Whether equal titles are other products: labels often differ, and every number does."""
@@ -168,7 +161,7 @@ def rows_coincide(columns: list[Hashes], labels: NDArray[Any]) -> bool:
     """Whether rows would often be identical even with each column shuffled within each class."""
     random = np.random.default_rng(0)
 
-    def repeats(orders: Iterable[Rows]) -> int:
+    def repeats(orders: Iterable[Integers]) -> int:
         hashes = np.zeros(len(labels), np.uint64)
         for column, order in zip(columns, orders, strict=False):
             hashes = combine(hashes, column[order], 0)

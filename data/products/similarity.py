@@ -22,6 +22,7 @@ from ...backend.host.word_sets import (
     overlaps,
     prefix_hashes,
 )
+from ..arrays import Flags, Integers
 from ..values.cells import Strings, buffers
 
 _CORES = 3  # of one title
@@ -41,7 +42,7 @@ def title_words(titles: Strings) -> Words:
     return split_words(*buffers(titles))
 
 
-def _sums(offsets: NDArray[np.int64], hashes: Hashes) -> Hashes:
+def _sums(offsets: Integers, hashes: Hashes) -> Hashes:
     running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(hashes)])
     return np.diff(running[offsets])
 
@@ -56,7 +57,7 @@ def text_hashes(text: Strings) -> Hashes:
 class Titles:
     """The words of each title, as their numbers in ``vocabulary``."""
 
-    offsets: NDArray[np.int64]
+    offsets: Integers
     words: NDArray[np.int32]
     vocabulary: Hashes
 
@@ -72,11 +73,11 @@ class Titles:
         return len(self.offsets) - 1
 
     @cached_property
-    def rows(self) -> NDArray[np.int64]:
+    def rows(self) -> Integers:
         return np.arange(len(self)).repeat(np.diff(self.offsets))
 
     @cached_property
-    def counts(self) -> NDArray[np.int64]:
+    def counts(self) -> Integers:
         """How many titles have each word."""
         return np.bincount(self.words, minlength=len(self.vocabulary))
 
@@ -85,11 +86,11 @@ class Titles:
         """Inverse document frequency."""
         return np.log((len(self) + 1) / np.maximum(self.counts, 1), dtype=np.float32)
 
-    def _with(self, entries: NDArray[np.bool_]) -> Self:
+    def _with(self, entries: Flags) -> Self:
         offsets = np.concatenate([[0], np.cumsum(entries)])[self.offsets]
         return replace(self, offsets=offsets, words=self.words[entries])
 
-    def distinct(self, without: NDArray[np.bool_]) -> tuple[Self, NDArray[np.int64]]:
+    def distinct(self, without: Flags) -> tuple[Self, Integers]:
         """The titles that differ in other words than these, and the first row that has each."""
         kept = self._with(~without[self.words])
         firsts = HashIndex(_sums(kept.offsets, self.vocabulary[kept.words])).firsts
@@ -98,15 +99,13 @@ class Titles:
         kept = kept._with(is_first[kept.rows])
         return replace(kept, offsets=np.append(kept.offsets[firsts], len(kept.words))), firsts
 
-    def overlap(self, one: NDArray[np.int64], other: NDArray[np.int64]) -> NDArray[np.float32]:
+    def overlap(self, one: Integers, other: Integers) -> NDArray[np.float32]:
         return overlaps(self.offsets, self.words, self.rarities, one, other)
 
     def _sort_key(self, words: NDArray[np.int32], backwards: bool = False) -> Hashes:
         """16 bits of each of the first four words."""
-        key, hashes = (
-            np.zeros(len(self), np.uint64),
-            np.append(self.vocabulary[words], np.uint64(0)),
-        )
+        key = np.zeros(len(self), np.uint64)
+        hashes = np.append(self.vocabulary[words], np.uint64(0))
         starts, stops = self.offsets[:-1], self.offsets[1:]
         for place in range(4):
             entries = stops - 1 - place if backwards else starts + place
@@ -114,7 +113,7 @@ class Titles:
             key = key << np.uint64(16) | word >> np.uint64(48)
         return key
 
-    def siblings(self) -> NDArray[np.int64]:
+    def siblings(self) -> Integers:
         """Each title's closest other, or itself if none is close.
 
         Only neighbours in three orders are compared (Hernandez and Stolfo, 1995): by the first
@@ -134,15 +133,13 @@ class Titles:
         return closest
 
 
-def agreement_beyond_chance(agrees: NDArray[np.bool_], labels: NDArray[Any]) -> float:
+def agreement_beyond_chance(agrees: Flags, labels: NDArray[Any]) -> float:
     """1 if every pair shares a label, and 0 if as many do as pairs drawn at random."""
     by_chance = ((np.bincount(labels) / len(labels)) ** 2).sum()
     return float(1 - (~agrees).sum() / max((1 - by_chance) * len(agrees), 1e-9))
 
 
-def _likely_options(
-    titles: Titles, labels: NDArray[Any], sampled: float
-) -> Iterator[NDArray[np.bool_]]:
+def _likely_options(titles: Titles, labels: NDArray[Any], sampled: float) -> Iterator[Flags]:
     """Which words, and whether an unknown one, siblings differ in: mostly, and then often."""
     siblings, counts, size = titles.siblings(), titles.counts, len(titles.vocabulary)
     differs = not_in_partner(titles.offsets, titles.words, siblings)

@@ -1,24 +1,27 @@
 """Labelled rows, with what places each of them in a split."""
 
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
-from ...backend.host.hashing import Hashes
+from ...backend.host.hashing import Hashes, hash_strings
+from ..arrays import Floats, Integers
+from ..values.cells import buffers
 from .records import Records
 
 
 @dataclass(frozen=True)
 class Block:
     records: Records
-    labels: NDArray[np.int64]
+    labels: Integers
     keys: Hashes  # equal within a family of near-identical products
-    times: NDArray[np.float64]
-    places: NDArray[np.int64]  # see `Chunk.places`
+    times: Floats
+    places: Integers  # see `Chunk.places`
     signatures: Hashes  # (signatures, rows); see `ProductKey`
 
     def __len__(self) -> int:
@@ -58,24 +61,23 @@ class Block:
     @staticmethod
     def from_arrow(table: Any) -> "Block":
         columns = table.combine_chunks().to_batches()[0].columns
-        numbers: Any
-        codes: Any
-        signatures: Any
-        numbers, codes, signatures = (
-            np.array([c.to_numpy() for c in columns[4:] if c.type == kind], dtype).reshape(
-                -1, len(table)
-            )
-            for kind, dtype in (
-                (pa.float64(), np.float64),
-                (pa.uint64(), np.uint64),
-                (pa.int64(), np.int64),
-            )
-        )
+
+        def matrix(dtype: DTypeLike) -> NDArray[Any]:
+            rows = [c.to_numpy() for c in columns[4:] if c.type == pa.from_numpy_dtype(dtype)]
+            return np.array(rows, dtype).reshape(-1, len(table))
+
+        numbers, codes, signatures = map(matrix, (np.float64, np.uint64, np.int64))
         records = Records(numbers, codes, [c for c in columns if c.type == pa.large_string()])
         labels, keys, times, places = (column.to_numpy().copy() for column in columns[:4])
         return Block(records, labels, keys, times, places, signatures.view(np.uint64))
 
-    def relabelled(self, keys: Hashes, times: NDArray[np.float64]) -> "Block":
+    def checksum(self) -> int:
+        records = self.records
+        texts = (hash_strings(*buffers(text)) for text in records.texts)
+        arrays = self.labels, self.keys, self.times, records.numbers, records.codes, *texts
+        return zlib.crc32(b"".join(array.tobytes() for array in arrays))
+
+    def relabelled(self, keys: Hashes, times: Floats) -> "Block":
         return replace(self, keys=keys, times=times)
 
 

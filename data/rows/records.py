@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ..arrays import Floats
 from ..values.cells import Strings
 
 Part = Literal["numbers", "codes", "texts"]
@@ -16,7 +17,7 @@ PARTS: tuple[Part, ...] = "numbers", "codes", "texts"
 
 @dataclass(frozen=True)
 class Records:
-    numbers: NDArray[np.float64]  # (columns, rows); NaN where missing
+    numbers: Floats  # (columns, rows); NaN where missing
     codes: NDArray[np.uint64]  # (columns, rows) hashes; 0 where missing
     texts: list[Strings]
 
@@ -35,11 +36,8 @@ class Records:
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
+        numbers = np.hstack([part.numbers for part in parts])
+        texts = zip(*(part.texts for part in parts), strict=True)
         return cls(
-            np.concatenate([part.numbers for part in parts], axis=1),
-            np.concatenate([part.codes for part in parts], axis=1),
-            [
-                pa.concat_arrays(texts)
-                for texts in zip(*(part.texts for part in parts), strict=True)
-            ],
+            numbers, np.hstack([part.codes for part in parts]), list(map(pa.concat_arrays, texts))
         )

@@ -11,17 +11,17 @@ from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from ...backend.host.hashing import Hashes
 from ...backend.threads import in_order
+from ..arrays import Floats, Integers
 from ..errors import OutputError
 from .block import Block
 
 _BYTES_AT_ONCE = 2**26
 
 
-def scatter(chunk: Block, blocks: int) -> list[NDArray[np.int64]]:
+def scatter(chunk: Block, blocks: int) -> list[Integers]:
     """The rows of the chunk that go to each block."""
     random = np.random.default_rng(chunk.places[:1].tolist())
     shares = np.array_split(random.permutation(len(chunk)), blocks)
@@ -38,7 +38,7 @@ class Store(ABC):
     def read[Result](self, index: int, keep: Callable[[Block], Result]) -> Result: ...
 
     @abstractmethod
-    def relabel(self, index: int, keys: Hashes, times: NDArray[np.float64]) -> None:
+    def relabel(self, index: int, keys: Hashes, times: Floats) -> None:
         """Replace a block's keys and times."""
 
 
@@ -114,7 +114,7 @@ class LocalStore(Store):
         block = Block.from_arrow(pa.ipc.open_stream(stream).read_all())
         return keep(block.relabelled(later[0], later[1].view(np.float64)) if size else block)
 
-    def relabel(self, index: int, keys: Hashes, times: NDArray[np.float64]) -> None:
+    def relabel(self, index: int, keys: Hashes, times: Floats) -> None:
         if self._file is None:
             self._only = self._only.relabelled(keys, times)
             return

@@ -7,24 +7,24 @@ from itertools import chain, islice, pairwise
 from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...backend.host.hashing import Hashes, HashIndex, combine
 from ...backend.threads import in_order
 from .. import limits
+from ..arrays import Flags, Floats, Integers
 from .block import Block, Filter
 from .store import Store
 
 _FEW_ROWS = 20
 
 
-def positions(keys: Hashes, seed: int) -> NDArray[np.float64]:
+def positions(keys: Hashes, seed: int) -> Floats:
     """A number from 0 to 1 for each key, which decides its side of a split."""
     return (combine(keys, keys, seed) >> np.uint64(11)) / 2.0**53
 
 
 class Condition(Protocol):
-    def keeps(self, block: Block) -> NDArray[np.bool_]: ...
+    def keeps(self, block: Block) -> Flags: ...
 
 
 @dataclass(frozen=True)
@@ -35,12 +35,12 @@ class Cut:
     low: float = -np.inf
     high: float = np.inf
 
-    def place(self, block: Block) -> NDArray[np.float64]:
+    def place(self, block: Block) -> Floats:
         if self.seed is None:
             return -block.times
         return positions(block.keys, self.seed)
 
-    def keeps(self, block: Block) -> NDArray[np.bool_]:
+    def keeps(self, block: Block) -> Flags:
         places = self.place(block)
         return (places >= self.low) & (places < self.high)
 
@@ -49,11 +49,11 @@ class Cut:
 class Outside:
     cuts: tuple[Condition, ...]
 
-    def keeps(self, block: Block) -> NDArray[np.bool_]:
+    def keeps(self, block: Block) -> Flags:
         return ~_all_keep(self.cuts, block)
 
 
-def _all_keep(cuts: tuple[Condition, ...], block: Block) -> NDArray[np.bool_]:
+def _all_keep(cuts: tuple[Condition, ...], block: Block) -> Flags:
     kept = np.ones(len(block), np.bool_)
     for cut in cuts:
         kept &= cut.keeps(block)
@@ -70,11 +70,11 @@ def _summary[Result](
     return summarise(_kept_by(cuts, block))
 
 
-def _count_labels(block: Block) -> NDArray[np.int64]:
+def _count_labels(block: Block) -> Integers:
     return np.bincount(block.labels, minlength=2 * limits.CLASSES)  # an update may add classes
 
 
-def _share_of(shares: NDArray[np.float64], block: Block) -> Block:
+def _share_of(shares: Floats, block: Block) -> Block:
     return block.take(np.flatnonzero(positions(block.keys, 0) < shares[block.labels]))
 
 
@@ -122,10 +122,10 @@ class Subset:
         return in_order(read, range(self.store.blocks))
 
     @cached_property
-    def _label_counts(self) -> NDArray[np.int64]:
+    def _label_counts(self) -> Integers:
         return np.asarray(sum(self.each(_count_labels)))
 
-    def class_sizes(self, n_classes: int) -> NDArray[np.int64]:
+    def class_sizes(self, n_classes: int) -> Integers:
         return self._label_counts[:n_classes]
 
     @cached_property

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ...backend.host.hashing import Hashes, hash_strings
+from ..arrays import Cells, Integers
 from .missing import BLANKS
 
 Strings = Any  # a pyarrow.LargeStringArray without nulls
@@ -45,12 +46,12 @@ def printable(text: object, limit: int = 10_000) -> str:
     return shown if len(shown) <= limit else shown[: limit - 1] + "…"
 
 
-def is_numeric(column: "pd.Series[Any]") -> bool:
+def is_numeric(column: Cells) -> bool:
     """Whether the cells are numbers already, not text."""
     return column.dtype.kind in "iuf"
 
 
-def as_strings(column: "pd.Series[Any]") -> Strings:
+def as_strings(column: Cells) -> Strings:
     if isinstance(column.dtype, pd.StringDtype) or column.dtype.kind in "iu":
         strings = pa.array(column.array)
         strings = strings.combine_chunks() if isinstance(strings, pa.ChunkedArray) else strings
@@ -62,7 +63,7 @@ def as_strings(column: "pd.Series[Any]") -> Strings:
     return pa.array(map(cell_text, values), pa.large_string()).take(codes)
 
 
-def buffers(strings: Strings) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
+def buffers(strings: Strings) -> tuple[Integers, NDArray[np.uint8]]:
     """Where each string starts, and the UTF-8 bytes of them all."""
     _, offsets, text = strings.buffers()
     starts = np.frombuffer(offsets, np.int64, len(strings) + 1, 8 * strings.offset)

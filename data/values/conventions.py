@@ -3,12 +3,8 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
-import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
-
+from ..arrays import Cells, Floats
 from ..errors import CatalogError
 from .cells import as_strings, is_numeric
 from .dates import TypedDates
@@ -20,7 +16,7 @@ def _most_common(proofs: Mapping[str, str]) -> str:
     return next(iter(found)) if len(found) == 1 else ""
 
 
-def _ambiguity(column: "pd.Series[Any]", cell: str, question: str) -> CatalogError:
+def _ambiguity(column: Cells, cell: str, question: str) -> CatalogError:
     row = column.index[as_strings(column).index(cell).as_py()]
     place = f"{column.index.name or 'row'} {row}"
     return CatalogError(
@@ -44,9 +40,7 @@ class Conventions:
         if self.date_order not in (None, "dmy", "mdy"):
             raise CatalogError(f'The date order must be dmy or mdy, not "{self.date_order}".')
 
-    def observe(
-        self, column: "pd.Series[Any]", read: NDArray[np.float64] | TypedNumbers | TypedDates
-    ) -> None:
+    def observe(self, column: Cells, read: Floats | TypedNumbers | TypedDates) -> None:
         """Note what a column of text proves, since it may settle a doubt in another."""
         if is_numeric(column):
             return
@@ -58,7 +52,7 @@ class Conventions:
         elif not self.marks.get(name) and (read[:1000] % 1 > 0).any():
             self.marks[name] = "."
 
-    def mark_for(self, column: "pd.Series[Any]", numbers: TypedNumbers, usual: str = "") -> str:
+    def mark_for(self, column: Cells, numbers: TypedNumbers, usual: str = "") -> str:
         mark = self.marks.get(str(column.name)) or self.decimal or _most_common(self.marks)
         doubtful = numbers.doubtful_cells()
         if mark or not doubtful:
@@ -72,7 +66,7 @@ class Conventions:
         question = 'Is its mark a decimal or a thousands one? Pass --decimal "." or --decimal ",".'
         raise _ambiguity(column, doubtful[0], question)
 
-    def order_for(self, column: "pd.Series[Any]", dates: TypedDates, usual: str = "") -> str:
+    def order_for(self, column: Cells, dates: TypedDates, usual: str = "") -> str:
         order = self.orders.get(str(column.name)) or self.date_order or _most_common(self.orders)
         doubtful = dates.doubtful_cells()
         if order or usual or not doubtful:

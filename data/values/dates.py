@@ -3,12 +3,11 @@
 import datetime
 import re
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
+from ..arrays import Cells, Floats
 from .cells import as_strings, distinct
 
 _TIME = (
@@ -81,7 +80,7 @@ class TypedDates:
             if parts and "first" in parts and int(parts["first"]) != int(parts["middle"])
         ]
 
-    def values(self, order: str) -> NDArray[np.float64]:
+    def values(self, order: str) -> Floats:
         days = np.array([_days(parts, order) for parts in self.parts], np.float64)
         for index in np.flatnonzero(np.isnan(days)):
             if re.fullmatch(r"[1-7]\d{4}(\.\d+)?", self.cells[index].strip()):
@@ -89,6 +88,6 @@ class TypedDates:
         return days[self.which]
 
 
-def read_dates(column: "pd.Series[Any]") -> TypedDates:
+def read_dates(column: Cells) -> TypedDates:
     cells, which = distinct(as_strings(column))
     return TypedDates(cells, [match_date(cell) for cell in cells], which)

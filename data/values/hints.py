@@ -26,12 +26,8 @@ def _spaced(name: str) -> str:
 
 
 def names_a_product_id(name: str) -> bool:
-    return bool(
-        re.search(
-            rf"(?<!per )\b({_PRODUCT_ID})( ({_ID}))?$|\b({_PRODUCT}) ?({_ID}|nummer)$",
-            _spaced(name),
-        )
-    )
+    ending = rf"(?<!per )\b({_PRODUCT_ID})( ({_ID}))?$|\b({_PRODUCT}) ?({_ID}|nummer)$"
+    return bool(re.search(ending, _spaced(name)))
 
 
 def names_a_title(name: str) -> bool:

@@ -1,10 +1,9 @@
 """What counts as a missing value."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+
+from ..arrays import Cells, Flags
 
 BLANKS = ("", "?")  # in any column
 # Among numbers and dates. A category or a label may really be "NA" or "None".
@@ -19,7 +18,7 @@ def means_missing(cell: str) -> bool:
     return cell.strip().lower() in _WORDS
 
 
-def are_blank(cells: "pd.Series[Any]") -> NDArray[np.bool_]:
+def are_blank(cells: Cells) -> Flags:
     blank = cells.isna()
     if cells.dtype == object:  # a cell may be an array
         blank |= cells.map(lambda cell: isinstance(cell, str) and cell.strip() in BLANKS)

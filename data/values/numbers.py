@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from ..arrays import Cells, Floats
 from .cells import Strings, as_strings, buffers, distinct, is_numeric
 from .missing import means_missing
 from .units import UNITS, Unit, is_currency
@@ -73,11 +73,9 @@ def read_number(cell: str) -> Reading | None:
         after and not (unit or is_currency(after))
     ):
         return None
-    value = (
-        float(f"{reading.value}{match['exponent']}")
-        if match["exponent"] and reading.value < 1e15
-        else reading.value
-    )
+    value = reading.value
+    if match["exponent"] and value < 1e15:
+        value = float(f"{value}{match['exponent']}")
     if match["times"] and (unit is None or unit.measures not in ("mass", "volume", "count")):
         return None  # 2x200 g is a multipack, but 20x30 cm is a size
     value *= int(match["times"] or 1) * (-1 if negative else 1)
@@ -141,7 +139,7 @@ class TypedNumbers:
     def commonest_unit(self) -> Unit | None:
         return next((unit for unit, _ in self.units().most_common(1)), None)
 
-    def values(self, mark: str, bare: Unit | None, size: float) -> NDArray[np.float64]:
+    def values(self, mark: str, bare: Unit | None, size: float) -> Floats:
         """Numbers in units of ``size``. A cell with no unit of its own is in ``bare``."""
 
         def value(reading: Reading | None) -> float:
@@ -150,16 +148,14 @@ class TypedNumbers:
             grouped = reading.doubtful not in ("", reading.mark or mark)
             number = round(reading.value * 1000, 6) if grouped else reading.value
             unit = reading.unit or bare
-            return (
-                number
-                if unit is None or unit.size == size
-                else float(f"{number * unit.size / size:.15g}")
-            )
+            if unit is None or unit.size == size:
+                return number
+            return float(f"{number * unit.size / size:.15g}")
 
         return np.array([value(reading) for reading in self.readings], np.float64)[self.which]
 
 
-def _plain_numbers(strings: Strings) -> NDArray[np.float64] | None:
+def _plain_numbers(strings: Strings) -> Floats | None:
     """The quick way, for a column that a program wrote and that can only mean one thing."""
     trimmed = pc.ascii_trim_whitespace(strings)
     try:
@@ -180,7 +176,7 @@ def _unmistakable(cell: Any) -> Any:
     return f"{cell}0" if isinstance(cell, float) and _EITHER.fullmatch(str(abs(cell))) else cell
 
 
-def read_numbers(column: "pd.Series[Any]") -> NDArray[np.float64] | TypedNumbers:
+def read_numbers(column: Cells) -> Floats | TypedNumbers:
     """The numbers themselves where the column is plain, with NaN where missing."""
     if is_numeric(column):
         numbers = column.to_numpy(np.float64, na_value=np.nan)

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from ..arrays import Cells, Floats
 from .cells import cell_text, is_numeric
 from .numbers import TypedNumbers
 from .units import Unit
@@ -19,33 +19,26 @@ KEY = "smartcart"
 _MOST_CELLS = 1000
 
 
-def note_on(cells: "pd.Series[Any]", read: Any, values: NDArray[np.float64]) -> str | None:
+def note_on(cells: Cells, read: Any, values: Floats) -> str | None:
     """One string, because pandas copies ``attrs`` at every step."""
     unit = read.commonest_unit() if isinstance(read, TypedNumbers) else None
     firsts = np.flatnonzero(~pd.Series(values).duplicated() & ~np.isnan(values))
-    pairs = (
-        zip(values[firsts].tolist(), cells.iloc[firsts], strict=True)
-        if len(firsts) <= _MOST_CELLS
-        else ()
-    )
-    spellings = [
-        (value, cell_text(cell))
-        for value, cell in pairs
-        if cell_text(cell).strip().removesuffix(".0") != cell_text(value)
-    ]
+    firsts = firsts if len(firsts) <= _MOST_CELLS else firsts[:0]
+    pairs = zip(values[firsts].tolist(), map(cell_text, cells.iloc[firsts]), strict=True)
+    spellings = [(x, text) for x, text in pairs if text.strip().removesuffix(".0") != cell_text(x)]
     return json.dumps({"unit": unit, "cells": spellings}) if unit or spellings else None
 
 
-def _note(cells: "pd.Series[Any]") -> dict[str, Any]:
+def _note(cells: Cells) -> dict[str, Any]:
     note = cells.attrs.get(KEY, {}).get(str(cells.name)) if is_numeric(cells) else None
     return dict(json.loads(note)) if note else {}
 
 
-def as_written(cells: "pd.Series[Any]") -> "pd.Series[Any]":
+def as_written(cells: Cells) -> Cells:
     spellings = dict(_note(cells).get("cells", ()))
     return cells.map(lambda value: spellings.get(value, value)) if spellings else cells
 
 
-def written_unit(cells: "pd.Series[Any]") -> Unit | None:
+def written_unit(cells: Cells) -> Unit | None:
     unit = _note(cells).get("unit")
     return Unit(*unit) if unit else None

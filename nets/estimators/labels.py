@@ -154,10 +154,8 @@ def validation_split(
 ) -> tuple[Array, Array]:
     """The rows to train on, and ``fraction`` of each class's rows, short of all of them."""
     rows = targets.shape[0]
-    order, starts = (
-        device.integers(np.random.default_rng(seed).permutation(rows)),
-        np.array([0, rows]),
-    )
+    order = device.integers(np.random.default_rng(seed).permutation(rows))
+    starts = np.array([0, rows])
     if targets.ndim == 1:
         places, starts = _by_class(device, device.take(targets, order), classes)
         order = device.take(order, places)

@@ -1,13 +1,13 @@
 """Logistic regression: one dense layer, trained on cross-entropy."""
 
-from numbers import Integral, Real
+from dataclasses import dataclass
+from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from ...backend import BACKENDS
 from ..batches import Examples
 from ..losses import Loss, SigmoidCrossEntropy, SoftmaxCrossEntropy
 from ..network import Network
@@ -16,11 +16,13 @@ from ..optimizers import optimizers_for
 from ..schedules import Schedule
 from ..training import Trainer
 from .base import LinearClassifier, ProbabilisticClassifier
+from .constraints import AT_LEAST_ZERO, POSITIVE, SHARED
 from .curvature import inverse_curvature
 from .descent import History, Plan, descend
 from .lbfgs import large_batches, minimise_convex
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class LogisticRegression(LinearClassifier, ProbabilisticClassifier):
     """Logistic regression with an L2 penalty; multinomial for more than two classes.
 
@@ -49,46 +51,25 @@ class LogisticRegression(LinearClassifier, ProbabilisticClassifier):
     ['yes']
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
+    _parameter_constraints: ClassVar[dict[str, Any]] = SHARED | {
         "C": [Interval(Real, 0, None, closed="right")],
         "solver": [StrOptions({"lbfgs", "sgd", "adam"})],
-        "max_iter": [Interval(Integral, 1, None, closed="left")],
-        "tol": [Interval(Real, 0, None, closed="left")],
-        "class_weight": [dict, StrOptions({"balanced"}), None],
+        "tol": AT_LEAST_ZERO,
         "fit_intercept": ["boolean"],
-        "warm_start": ["boolean"],
-        "learning_rate_init": [Interval(Real, 0, None, closed="neither")],
-        "batch_size": [Interval(Integral, 1, None, closed="left")],
-        "random_state": ["random_state"],
-        "backend": [StrOptions(set(BACKENDS)), None],
+        "learning_rate_init": POSITIVE,
     }
 
-    def __init__(
-        self,
-        *,
-        C: float = 1.0,
-        solver: str = "lbfgs",
-        max_iter: int = 1000,
-        tol: float = 1e-6,
-        class_weight: Any = None,
-        fit_intercept: bool = True,
-        warm_start: bool = False,
-        learning_rate_init: float = 0.05,
-        batch_size: int = 200,
-        random_state: Any = None,
-        backend: str | None = None,
-    ) -> None:
-        self.C = C
-        self.solver = solver
-        self.max_iter = max_iter
-        self.tol = tol
-        self.class_weight = class_weight
-        self.fit_intercept = fit_intercept
-        self.warm_start = warm_start
-        self.learning_rate_init = learning_rate_init
-        self.batch_size = batch_size
-        self.random_state = random_state
-        self.backend = backend
+    C: float = 1.0
+    solver: str = "lbfgs"
+    max_iter: int = 1000
+    tol: float = 1e-6
+    class_weight: Any = None
+    fit_intercept: bool = True
+    warm_start: bool = False
+    learning_rate_init: float = 0.05
+    batch_size: int = 200
+    random_state: Any = None
+    backend: str | None = None
 
     def _loss(self) -> Loss:
         return (SigmoidCrossEntropy if len(self.classes_) == 2 else SoftmaxCrossEntropy)(

@@ -191,13 +191,10 @@ class MLPClassifier(MLPSettings, ProbabilisticClassifier):
             random = check_random_state(self.random_state)
             self._paused = Paused(History(random))
             sizes = [self.n_features_in_, *hidden, self.n_outputs_]
-            options = (
-                self.activation,
-                self.fit_intercept,
-                self.batch_norm,
-                examples.device.precision,
+            layers = self.activation, self.fit_intercept, self.batch_norm
+            self._publish(
+                Weights.draw(sizes, self.init, random, *layers, examples.device.precision)
             )
-            self._publish(Weights.draw(sizes, self.init, random, *options))
         else:
             self._paused = replace(self._paused, history=self._paused.history.copy())
             shape = [coef.shape[1] for coef in self.coefs_[:-1]], bool(self.batch_norms_)
@@ -303,11 +300,9 @@ class MLPClassifier(MLPSettings, ProbabilisticClassifier):
         paused.problem = problem
 
     def _publish_curves(self, history: History, watch_validation: bool) -> None:
-        self.loss_curve_, self.loss_, self.t_ = (
-            history.losses,
-            history.losses[-1],
-            history.rows_seen,
-        )
+        self.loss_curve_ = history.losses
+        self.loss_ = history.losses[-1]
+        self.t_ = history.rows_seen
         self.validation_scores_ = history.validation_scores or None
         self.validation_loss_curve_ = history.validation_losses or None
         self.best_loss_ = None if watch_validation else -history.best

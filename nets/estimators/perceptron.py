@@ -1,21 +1,22 @@
 """The perceptron (Rosenblatt, 1958), as an estimator."""
 
 import copy
-from numbers import Integral, Real
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions
 
-from ...backend import BACKENDS, Array, Device, select_device
+from ...backend import Array, Device, select_device
 from ..batches import Examples
 from ..perceptron_rule import PerceptronLearner
 from .base import LinearClassifier
+from .constraints import POSITIVE, SHARED
 from .prediction import decide
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class Perceptron(LinearClassifier):
     """The classical perceptron, one class against the rest.
 
@@ -53,40 +54,21 @@ class Perceptron(LinearClassifier):
     [1, 0]
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "eta0": [Interval(Real, 0, None, closed="neither")],
-        "max_iter": [Interval(Integral, 1, None, closed="left")],
+    _parameter_constraints: ClassVar[dict[str, Any]] = SHARED | {
+        "eta0": POSITIVE,
         "shuffle": ["boolean"],
         "average": ["boolean"],
-        "batch_size": [Interval(Integral, 1, None, closed="left")],
-        "class_weight": [dict, StrOptions({"balanced"}), None],
-        "warm_start": ["boolean"],
-        "random_state": ["random_state"],
-        "backend": [StrOptions(set(BACKENDS)), None],
     }
 
-    def __init__(
-        self,
-        *,
-        eta0: float = 1.0,
-        max_iter: int = 100,
-        shuffle: bool = True,
-        average: bool = False,
-        batch_size: int = 1,
-        class_weight: Any = None,
-        warm_start: bool = False,
-        random_state: Any = 0,
-        backend: str | None = None,
-    ) -> None:
-        self.eta0 = eta0
-        self.max_iter = max_iter
-        self.shuffle = shuffle
-        self.average = average
-        self.batch_size = batch_size
-        self.class_weight = class_weight
-        self.warm_start = warm_start
-        self.random_state = random_state
-        self.backend = backend
+    eta0: float = 1.0
+    max_iter: int = 100
+    shuffle: bool = True
+    average: bool = False
+    batch_size: int = 1
+    class_weight: Any = None
+    warm_start: bool = False
+    random_state: Any = 0
+    backend: str | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         with self._all_or_nothing():

@@ -85,7 +85,7 @@ def test_a_rows_answer_depends_on_neither_its_neighbours_nor_the_columns_order(
 def test_looking_words_up_once_gives_the_inputs_that_training_saw(classifier, new_products):
     labeller = classifier.labeller()
     features = labeller.model.ensemble.features
-    encoded = features.transform(labeller.records(new_products, Conventions()))
+    encoded = features.transform(labeller.schema.records(new_products, Conventions()))
     flat = encoded._replace(sparse=flattened(encoded).sparse, pieces=[])
     np.testing.assert_allclose(
         labeller.scorer.scores(encoded), labeller.scorer.scores(flat), atol=1e-4

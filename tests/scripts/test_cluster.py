@@ -63,7 +63,7 @@ def test_predictions_equal_one_process_though_a_worker_dies(shell, parts, addres
 def test_training_matches_one_process_though_a_worker_dies(shell, parts, address, kill_during):
     make_catalog(20_000, 6, text=True, seed=3).to_parquet("test.parquet")
     shell.ok("train parts --out alone")
-    kill_during("train_share")
+    kill_during("train")
     shell.ok(f"train parts --out together --cluster {address}")
     alone, together = (
         shell.json(f"evaluate {name} test.parquet")["accuracy"] for name in ("alone", "together")

@@ -116,10 +116,8 @@ class _Table:
         )
 
     def chunk(self, rows: Rows, ends: list[int], done: float, is_last: bool) -> Chunk:
-        chunk, header = (
-            Chunk(pd.DataFrame(), done, self.separator, is_last=is_last),
-            self.layout.header,
-        )
+        chunk = Chunk(pd.DataFrame(), done, self.separator, is_last=is_last)
+        header = self.layout.header
         kept = [
             i
             for i, row in enumerate(rows)

@@ -30,11 +30,8 @@ def _check_size(path: Path) -> None:
         for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
             with archive.open(name) as sheet:
                 corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', sheet.read(4096))
-            columns = (
-                sum((letter - 64) * 26**i for i, letter in enumerate(corner[1][::-1]))
-                if corner
-                else 0
-            )
+            letters = enumerate(reversed(corner[1] if corner else b""))
+            columns = sum((letter - 64) * 26**place for place, letter in letters)
             if corner and columns * int(corner[2]) > limits.WORKBOOK_CELLS:
                 raise CatalogError(
                     f"A sheet reaches cell {(corner[1] + corner[2]).decode()}, past the limit of "
