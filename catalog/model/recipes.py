@@ -123,7 +123,7 @@ _WITH_TEXT: dict[str, SearchSpace] = {
 
 
 def _linear(detail: Detail, has_text: bool) -> SearchSpace:
-    """Stopping early is what restrains a linear model, so the lengths are tried in turn."""
+    """A linear model is regularised by stopping early, so longer runs are tried in turn."""
     if has_text:
         base = replace(
             _TEXT,

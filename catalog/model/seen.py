@@ -34,5 +34,5 @@ class Unseen:
         seen, present = np.zeros(block.signatures.shape, np.bool_), block.signatures != 0
         for bits, hashes in zip(self.filters, self.hashes, strict=True):
             seen[present] |= bloom_has(bits, block.signatures[present], hashes)
-        # A new row may be a variant of a seen product only by way of another new row.
+        # A family is seen if any of its rows is.
         return ~np.isin(block.keys, block.keys[seen.any(axis=0)])

@@ -37,7 +37,7 @@ class Labeller:
         return Labeller, (self.model, self.backend)  # each worker finds its own device
 
     def conventions(self, source: FileSource) -> Conventions:
-        """With what the first rows show, so that parts read apart are read alike."""
+        """Those that the first rows show, so that every worker reads its part the same way."""
         conventions = source.conventions()
         if not source.is_one_chunk:
             self.schema.records(source.first.clear_rows(), conventions)
@@ -51,7 +51,7 @@ class Labeller:
 
     def _probabilities(self, records: Records, encoded: Encoded) -> tuple[Scores, Flags]:
         probabilities, blank = self.scorer.probabilities(encoded), self._blank(records, encoded)
-        # Nearly even, but in the same order, so that `predict` need not look for such rows.
+        # Rows with nothing to go on get nearly even odds, in the order that `predict` sees.ic
         probabilities[blank] = 0.01 * probabilities[blank] + 0.99 / len(self.classes)
         return probabilities, blank
 
@@ -117,7 +117,7 @@ class Labeller:
             "review_reason": reasons,
         } | {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         if self.levels:
-            # Whatever casts doubt on a confidence casts it on the branches too.
+            # A row that is flagged for anything but low confidence has no safe branch either.
             branch = np.where(np.isin(reasons, (UNSURE, UNTESTED)), columns["safe_level"], "")
             columns["safe_level"] = np.where(columns["needs_review"], branch, columns["predicted"])
         return columns

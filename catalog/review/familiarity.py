@@ -34,7 +34,7 @@ def familiarity(
     def per_title(values: NDArray[np.generic]) -> NDArray[np.float32]:
         return row_sums(words.offsets, values.astype(np.float32))
 
-    # Model numbers and sizes are new in any catalog, so they count only where there is no more.
+    # Model numbers and sizes are often new, so they count only in a title with no other words.
     is_code = has_digit(text, words.spans)
     counted = ~is_code | (per_title(is_code) == lengths).repeat(lengths)
     common = per_title(counted * counts[at_word] / (counts[at_word] + 2))

@@ -20,7 +20,7 @@ _MOST_CHECKED = 12  # columns, each of which costs a prediction
 
 
 def _sizes(numbers: Floats) -> Floats:
-    """A unit scales these, and leaves zeros as they are."""
+    """Absolute values. Zeros are left out, since they are the same in every unit."""
     return np.where(numbers == 0, np.nan, np.abs(numbers))
 
 

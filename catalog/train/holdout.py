@@ -68,8 +68,8 @@ def split_to_score(run: Run, with_threshold: bool, eligible: Subset | None = Non
     whole, eligible, seed = run.whole, eligible or run.whole, _test_seed(run)
     wanted = (_ENOUGH_FOR_A_THRESHOLD if with_threshold else _ENOUGH_TO_SCORE) / eligible.products
     if seed is not None and wanted > 1 / FOLDS and whole.store.blocks == 1:
-        # A trial that lacks a tenth is nearer the final model than one that lacks a fifth. Use
-        # tenths where five of them hold enough products, or where all ten are quick.
+        # A trial scores more like the final model if it lacks a tenth of the rows, not a fifth.
+        # So use tenths if five of them hold enough products, or if the catalog is tiny.
         in_tenths = wanted <= 0.5 and not with_threshold
         tests = eligible.folds(2 * FOLDS if in_tenths or whole.rows < _FEW_ROWS else FOLDS, seed)
         # With the final model, an odd number of trials keeps a pair of cores busy.

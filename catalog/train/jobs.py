@@ -27,7 +27,7 @@ class Job:
     training_set: TrainingSet
     recipe: Recipe
     vote: float = 1.0
-    start: Member | None = None  # it keeps its own recipe; this job's is used only to train
+    start: Member | None = None  # the trained member keeps this one's recipe, not the job's
 
     @property
     def visits(self) -> int:

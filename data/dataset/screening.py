@@ -21,10 +21,10 @@ from ..values.hints import names_a_title
 _GIVES_AWAY_WITHOUT_TITLE = 0.98  # accuracy beyond chance; some column must then say a lot
 _LEAST_ROWS = 30
 _MOST_WORDS = 300_000
-# Held-out rows take part in the tests, so a column that passed by luck would flatter the score.
+# Screening sees the held-out rows too, so a column that is kept by luck would inflate the score.
 _FALSE_DISCOVERIES = 0.05
 _EVIDENCE_IN_PAIRS = 5.0  # standard errors
-_HARMLESS = 4  # useless columns; more would drown a good one
+_HARMLESS = 4  # useless columns are kept up to this many; more would drown a good one
 _MOST_PAIRED = 1000
 USELESS = "it says nothing about the label"
 
@@ -169,7 +169,7 @@ def screen(
     schema: Schema, records: Records, labels: Numbers, target: Target, exempt: set[str]
 ) -> Schema:
     """Mark the suspects and leave out the useless columns. ``records`` has a row a product."""
-    # A table's only text passes for its title, though it may be tags.
+    # The only text column was taken for the title. If it spells out the label, it is tags.
     if schema.title and len(schema.used) > 1 and not names_a_title(schema.title):
         text = schema.values_in(records, schema.title)
         if _spelling_out(text, labels, target) >= 0.95:

@@ -82,7 +82,7 @@ class NumberEncoder(ScalarEncoder):
         return self._from_base_unit(values, written)
 
     def _from_base_unit(self, values: Floats, written: Unit) -> Floats:
-        """Trained on bare numbers, 20% is 20 or 0.2, whichever is like them."""
+        """If training had bare numbers, 20% becomes 20 or 0.2, whichever is in their range."""
         if (
             self.unit
             or self.low is None
@@ -92,7 +92,7 @@ class NumberEncoder(ScalarEncoder):
         return (values / written.size).round(9)
 
     def _bare_amounts(self, values: Floats, is_text: bool) -> Floats:
-        """Trained on 500 g, 600 is in grams; but 0.6, as `read_catalog` gives it, is not."""
+        """If training had "500 g", a bare 600 is grams. But `read_catalog` gives 0.6, in kg."""
         if self.unit is None or self.named_unit:
             return values
         factors = (self.unit.size, 1.0) if is_text else (1.0, self.unit.size)

@@ -213,7 +213,7 @@ class Features:
         contexts, pieces = self._looked_up(text.contexts), self._looked_up(text.pieces)
         known = contexts.values * (contexts.columns >= 0)
         contexts = contexts.with_values(_unit_rows(contexts.offsets, known, known**2))
-        # Unknown pieces count in the length, so an unfamiliar title is a faint one.
+        # Unknown pieces count in the length, so an unfamiliar title gives small inputs.
         words, squares = pieces.shape[0], row_sums(pieces.offsets, pieces.values**2)
         once = first_in_row(text.word_offsets, text.words, words)
         values = _unit_rows(text.word_offsets, once, once * squares.take(text.words))

@@ -66,7 +66,7 @@ def _looks_like_data(row: TextRow, below: Sequence[TextRow]) -> bool:
     ):
         if not means_missing(cell) and (pattern.numeric or pattern.choices):
             votes += 1 if pattern.fits(cell) else -1
-    # Names that are years still leave a word over some column of numbers or choices.
+    # Several years in one row are column names, though they look like values.
     years = all(re.fullmatch(r"(19|20)\d\d", cell) for cell in filled if is_value(cell))
     return votes > 0 and not (years and sum(map(is_value, filled)) > 1)
 

@@ -33,12 +33,12 @@ def value_hashes(cells: Cells, is_text: bool = False) -> Hashes:
 
 @dataclass(frozen=True)
 class ProductKey:
-    """The columns that tell which rows are one product. Each can join rows, and none parts them."""
+    """The columns that tell which rows are one product. A match in any one of them is enough."""
 
     title: str | None = None
     words: WordWeights | None = None  # without them, only equal titles are joined
     twins: Twins | None = None
-    features_identify: bool = True  # unlike a few columns in which rows coincide by chance
+    features_identify: bool = True  # false if different products often have equal features
     group: str | None = None
     identifier: str | None = None
     own_identifier: str | None = None  # what ``identifier`` refers to, as a Parent does to a SKU
@@ -84,7 +84,7 @@ class ProductKey:
         exact, *others = self._of_titles(table)
         if not exact.all():
             content = features()
-            if not self.features_identify:  # then a row is itself only in its own place
+            if not self.features_identify:  # then each row is its own product
                 content = combine(content, table.index.to_numpy(np.uint64), 0)
             exact = np.where(exact, exact, content)
         return np.array([exact, *others, *self._of_links(table)])

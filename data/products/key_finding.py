@@ -138,7 +138,7 @@ class _Sample:
         return None
 
     def titles_coincide(self, title: str, columns: list[Column]) -> bool:
-        """Whether equal titles are other products: labels often differ, and every number does."""
+        """Whether equal titles are different products: their labels and numbers disagree."""
         numeric = [c.name for c in columns if c.encoder.is_amount and c.used]
         if len(numeric) < 3:
             return False
@@ -178,7 +178,7 @@ def with_titles(
     """The key, with the twins among these titles and the weights of their new words."""
     twins, split = Twins.misspelt(titles, labels), Titles.of(titles)
     is_twin = twins.of(text_hashes(titles)) != 0
-    # A typo would look like a code, whereas a size such as XS has to be learnt.
+    # Misspelt titles are left out of the weights, or their typos would pass for options.
     has_typo = is_twin & (np.bincount(split.rows, split.counts[split.words] < 3, len(split)) > 0)
     rows = np.flatnonzero(~has_typo)
     words = WordWeights.fit(Titles.of(titles.take(rows)), labels[rows], sampled)

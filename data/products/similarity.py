@@ -140,7 +140,7 @@ def agreement_beyond_chance(agrees: Flags, labels: NDArray[Any]) -> float:
 
 
 def _likely_options(titles: Titles, labels: NDArray[Any], sampled: float) -> Iterator[Flags]:
-    """Which words, and whether an unknown one, siblings differ in: mostly, and then often."""
+    """Flags for the words that siblings differ in, strict and then loose. The last: unknown."""
     siblings, counts, size = titles.siblings(), titles.counts, len(titles.vocabulary)
     differs = not_in_partner(titles.offsets, titles.words, siblings)
     swaps = np.bincount(titles.words, differs, size)
@@ -160,7 +160,7 @@ def _likely_options(titles: Titles, labels: NDArray[Any], sampled: float) -> Ite
 
 
 def _name_products(cores: Titles, labels: NDArray[Any]) -> bool:
-    """A few short cores, such as "shirt" and "tea", name kinds of product that new ones share."""
+    """False if the titles shrink to a few short ones, such as "shirt", which are only kinds."""
     return len(cores) >= max(100, 10 * (int(labels.max()) + 1)) or len(cores.words) >= 2.5 * len(
         cores
     )

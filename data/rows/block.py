@@ -82,4 +82,4 @@ class Block:
 
 
 Filter = Callable[[Block], Block]
-PendingBlock = Callable[[], Block]  # finding the keys is the slow part, and any thread may do it
+PendingBlock = Callable[[], Block]  # any thread may call it to do the slow part: signatures

@@ -149,7 +149,7 @@ class Subset:
         return Block.join(blocks).thinned(limit)
 
     def _slices(self, seed: int | None, shares: list[float]) -> list["Subset"]:
-        """Cuts fall between products, and leave one on each side wherever there are two."""
+        """Cuts fall between families. With two families or more, no side is empty."""
         places = np.sort(Cut(seed).place(self.sample))
         later = places[places > places[0]] if places[-1] > places[0] else np.array([-np.inf])
         ties = len(places) - len(later)

@@ -115,7 +115,7 @@ class TypedNumbers:
         return next((mark for mark, _ in proofs.most_common(1)), "")
 
     def likely_mark(self) -> str:
-        """Three decimals in every marked cell, yet none in those below 1,000, suggests grouping."""
+        """In a column such as 950, 1.299 and 12.500, the mark is likely for thousands."""
         readings = [reading for reading in self.readings if reading]
         doubtful = [reading.doubtful for reading in readings if reading.doubtful]
         bare = [abs(reading.value) for reading in readings if not reading.doubtful]

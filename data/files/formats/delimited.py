@@ -55,7 +55,7 @@ class _Table:
     def unswallowed(
         self, rows: Rows, ends: list[int], lines: list[str], first: int
     ) -> tuple[Rows, list[int]]:
-        """Part the rows that a stray quote, closed by a later inch mark, has made into one."""
+        """Split up rows that were read as one cell, from a stray quote to a later inch mark."""
         new_rows: Rows = []
         new_ends: list[int] = []
         for row, previous, end in zip(rows, [0, *ends], ends, strict=False):
