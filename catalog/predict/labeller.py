@@ -51,7 +51,7 @@ class Labeller:
 
     def _probabilities(self, records: Records, encoded: Encoded) -> tuple[Scores, Flags]:
         probabilities, blank = self.scorer.probabilities(encoded), self._blank(records, encoded)
-        # Rows with nothing to go on get nearly even odds, in the order that `predict` sees.ic
+        # Rows with nothing to go on get nearly even odds, in the order that `predict` sees.
         probabilities[blank] = 0.01 * probabilities[blank] + 0.99 / len(self.classes)
         return probabilities, blank
 
