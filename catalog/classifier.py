@@ -98,6 +98,13 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_ready"}
 
+    def settings(self) -> TrainingSettings:
+        """Refuses an argument that is not allowed."""
+        columns = ColumnOptions(self.ignore, self.use, self.types, self.group, self.time)
+        return TrainingSettings(
+            self.effort, columns, self.backend, self.random_state or 0, self.model, self.precision
+        )
+
     def fit(self, X: Any, y: Any) -> Self:
         """Rows whose label is missing are left out."""
         table, target = labelled_table(named_table(X), y)
@@ -118,12 +125,8 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         checkpoints: Checkpoints | None = None,
     ) -> Training:
         """What `fit` and ``smartcart train`` share. Classes take the type of ``examples``."""
-        columns = ColumnOptions.of(self.ignore, self.use, self.types, self.group, self.time)
-        settings = TrainingSettings(
-            self.effort, columns, self.backend, self.random_state or 0, self.model, self.precision
-        )
         earlier = vars(self).get("trained_") if warm_start else None
-        training = train(source, target, settings, earlier, progress, checkpoints)
+        training = train(source, target, self.settings(), earlier, progress, checkpoints)
         examples = [*examples, *(self.classes_.tolist() if earlier else ())]
         self.trained_: TrainedModel = training.model
         self.classes_: NDArray[Any] = typed_classes(training.model.spec.target, examples)
@@ -174,7 +177,7 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> NDArray[Any]:
         """The most likely class of each row. Columns that the model does not use are ignored."""
         labeller, _, classes = self._prepared()
-        return classes.take(labeller.predict(self._records(X)))
+        return classes.take(labeller.scorer.predict(self._records(X)))
 
     def predict_proba(self, X: Any) -> NDArray[np.float32]:
         """Each class's probability, in the order of ``classes_``."""
@@ -197,5 +200,5 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             1 if sample_weight is None else np.asarray(sample_weight)
         )
         return float(
-            np.average(self.labeller().predict(self._records(X)) == labels, weights=weights)
+            np.average(self.labeller().scorer.predict(self._records(X)) == labels, weights=weights)
         )

@@ -59,7 +59,7 @@ def read_catalog(
 
     Parameters
     ----------
-    types : mapping of column name to "number", "category", "text", "date" or "id"
+    types : mapping of column name to "number", "category", "text", "date", "vector" or "id"
     encoding, header, sheet
         For a file whose encoding, header or sheet is not found correctly.
     decimal : "." or ","

@@ -19,16 +19,16 @@ def run(
     target: options.TargetColumn = "category",
     margin: Annotated[
         float,
-        Option(metavar="POINTS", help="A gain in accuracy below this is not worth a network."),
+        Option(metavar="POINTS", help="A network is not needed if its gain is surely below this."),
     ] = 1.0,
     trees: Annotated[
         bool, Option("--trees", help="Add gradient boosting on the columns that are not text.")
     ] = False,
     effort: options.Effort = "balanced",
     report: options.Report = None,
-    columns: options.Columns = options.COLUMNS,
+    columns: options.ColumnsGroup = options.COLUMNS,
     time: options.Time = None,
-    how: options.Reading = options.READING,
+    how: options.ReadingGroup = options.READING,
     device: options.Device = "cpu",
     seed: options.Seed = 0,
     as_json: options.Json = False,

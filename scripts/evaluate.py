@@ -17,12 +17,12 @@ def run(
     ] = False,
     report: options.Report = None,
     cluster: options.Cluster = None,
-    how: options.Reading = options.READING,
+    how: options.ReadingGroup = options.READING,
     device: options.Device = "cpu",
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Score a model on the products of a labelled file that it has not seen."""
+    """Score a model on new labelled products."""
     from ..catalog.findings.summaries import evaluation_findings
     from ..catalog.predict.evaluating import evaluate_file
     from ..data.dataset.profile import profile_under
@@ -34,7 +34,7 @@ def run(
     check_outputs([report], [model, file])
     labeller = labeller_from(model, device, cluster)
     spec = labeller.model.spec
-    source, labels = labelled_source(file, target, how, spec)
+    source, labels = labelled_source(file, target or spec.target.column, how, spec)
     with reading(source, cluster, device) as source, progress_bar() as progress:
         evaluation = evaluate_file(labeller, source, labels, include_seen, progress)
         profile = profile_under(spec, source, labels) if report else None

@@ -12,9 +12,9 @@ def run(
         str | None,
         Option(metavar="COLUMN", help='The label column; by default "category", if it is there.'),
     ] = None,
-    columns: options.Columns = options.COLUMNS,
+    columns: options.ColumnsGroup = options.COLUMNS,
     time: options.Time = None,
-    how: options.Reading = options.READING,
+    how: options.ReadingGroup = options.READING,
     as_json: options.Json = False,
 ) -> None:
     """Show what was read from a file, and which columns would be used."""

@@ -86,14 +86,14 @@ def _columns(
         if "=" not in setting:
             raise CatalogError(f'--type takes COLUMN=KIND, such as price=number, not "{setting}".')
     kinds = dict(setting.rsplit("=", 1) for setting in types or ())
-    return ColumnOptions.of(ignore, use, kinds, group, None)
+    return ColumnOptions(ignore or (), use or (), kinds, group)
 
 
 # As a parameter's default, each stands for a group of options. See `with_groups`.
 READING: Any = _reading
 COLUMNS: Any = _columns
-type Reading = ReadOptions
-type Columns = ColumnOptions
+type ReadingGroup = ReadOptions
+type ColumnsGroup = ColumnOptions
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:

@@ -19,7 +19,7 @@ def run(
         bool, Option("--explain", help="Add the words and columns that drove each answer.")
     ] = False,
     cluster: options.Cluster = None,
-    how: options.Reading = options.READING,
+    how: options.ReadingGroup = options.READING,
     device: options.Device = "cpu",
     seed: options.Seed = 0,
     as_json: options.Json = False,

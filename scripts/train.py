@@ -29,7 +29,7 @@ def run(
     precision: Annotated[
         float | None,
         Option(
-            metavar="P", help="Send enough rows to review that this share of the rest is right."
+            metavar="P", help="The share of unreviewed labels that must be right, such as 0.95."
         ),
     ] = None,
     earlier: Annotated[
@@ -42,9 +42,9 @@ def run(
     ] = 30,
     report: options.Report = None,
     cluster: options.Cluster = None,
-    columns: options.Columns = options.COLUMNS,
+    columns: options.ColumnsGroup = options.COLUMNS,
     time: options.Time = None,
-    how: options.Reading = options.READING,
+    how: options.ReadingGroup = options.READING,
     device: options.Device = "cpu",
     seed: options.Seed = 0,
     as_json: options.Json = False,
@@ -66,6 +66,7 @@ def run(
     classifier.set_params(**{name: value for name, value in given.items() if value})
     precision = classifier.precision if precision is None else precision
     classifier.set_params(precision=precision, backend=device, random_state=seed)
+    classifier.settings()  # a bad option is refused before any file is blamed for it
     spec = classifier.trained_.spec if earlier else None
     source, labels = labelled_source(file, target, how, spec)
     checkpoints = Checkpoints(out.with_name(f"{out.name}.checkpoints"), resume, checkpoint_every)

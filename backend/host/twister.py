@@ -126,12 +126,12 @@ class Twister:
         self.used = _shuffle(self.key, self.used, size, np.empty(0, np.int32))
 
 
-def is_twister(random: Any) -> bool:
+def is_twister(random: np.random.RandomState) -> bool:
     return isinstance(np.random.default_rng(random).bit_generator, np.random.MT19937)
 
 
 @contextmanager
-def drawing_from(random: Any) -> Iterator[Twister]:
+def drawing_from(random: np.random.RandomState) -> Iterator[Twister]:
     """Like one of NumPy's own draws: it holds the generator's lock, and moves it forward."""
     bits: Any = np.random.default_rng(random).bit_generator
     with bits.lock:
@@ -143,7 +143,7 @@ def drawing_from(random: Any) -> Iterator[Twister]:
 
 
 def uniform(
-    random: np.random.RandomState | np.random.Generator,
+    random: np.random.RandomState,
     bound: float,
     shape: tuple[int, int],
     dtype: DTypeLike,

@@ -174,6 +174,6 @@ def compare(
         found = Target(find_column(list(table.columns), y or target, "target="))
     else:
         table, found = labelled_table(table, y)
-    columns = ColumnOptions.of(ignore, use, types, group, time)
+    columns = ColumnOptions(ignore, use, types, group, time)
     settings = Settings(effort, columns, backend, random_state)
     return compare_source(TableSource(table, decimal, date_order), found, settings, margin, trees)

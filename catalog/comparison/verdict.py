@@ -87,7 +87,7 @@ def decide(gain: Gain, margin: float, rows: int, rival: str) -> tuple[str, str, 
         f"the best linear model, {rival} (95% interval: {100 * low:+.1f} to {100 * high:+.1f})."
     )
     if high < margin:
-        reason = f"Any gain is under {_points(margin)}, which is too little to be worth it."
+        reason = f"Even at best, it would gain less than the margin of {_points(margin)}."
         return "not_needed", f"{found} {reason}", None
     if gain.is_significant:
         return "needed", f"{found} That is more than chance would give.", None

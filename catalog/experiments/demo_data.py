@@ -20,7 +20,7 @@ Data = tuple[Floats, NDArray[Any]]
 _SIDE = 32
 
 
-def labelled_table(path: Path) -> tuple[pd.DataFrame, Target]:
+def table_and_target(path: Path) -> tuple[pd.DataFrame, Target]:
     """The label is the column called "category" or "label", or else the last one."""
     table = read_catalog(path)
     named = [name for name in table.columns if name_key(name) in ("category", "label")]
@@ -45,7 +45,7 @@ def numbers_and_labels(table: pd.DataFrame, target: Target) -> Data:
 
 def from_file(path: Path) -> Data:
     with naming(path):
-        return numbers_and_labels(*labelled_table(path))
+        return numbers_and_labels(*table_and_target(path))
 
 
 def _pixels(path: Path) -> NDArray[Any]:

@@ -125,7 +125,7 @@ def _split(
 def lab(experiment: Experiment, path: Path | None) -> Demo:
     """A perceptron, logistic regression and a 5-16-3 network on a small catalog."""
     table, target = (
-        demo_data.labelled_table(path) if path else (make_catalog(1200), Target("category"))
+        demo_data.table_and_target(path) if path else (make_catalog(1200), Target("category"))
     )
     split = _split(*demo_data.numbers_and_labels(table, target), stratified=True, standardised=True)
     experiment.run("perceptron", Perceptron(eta0=0.01, max_iter=100, shuffle=False), split)

@@ -73,9 +73,9 @@ def confusions_changed(linear: Scorecard, network: Scorecard) -> list[Confusion]
 
 def _shuffled(records: Records, schema: Schema, place: int, order: NDArray[Any]) -> Records:
     kept, moved = records.take(np.arange(len(records))), records.take(order)
-    for part, places in schema.places.items():
+    for section, places in schema.places.items():
         for index in np.flatnonzero(places == place):
-            getattr(kept, part)[index] = getattr(moved, part)[index]
+            getattr(kept, section)[index] = getattr(moved, section)[index]
     return kept
 
 

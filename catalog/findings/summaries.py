@@ -29,10 +29,10 @@ def review_sentence(rule: ReviewRule, card: Scorecard) -> str:
     )
     if not card.is_telling:
         return rest
-    alone = f"labels about {rule.coverage:.0%} of products alone. {rest}"
+    alone = f"About {rule.coverage:.0%} of products need no review"
     if rule.precision is None:
-        return f"It {alone}"
-    return f"For {100 * rule.precision:g}% precision, with 95% confidence, it {alone}"
+        return f"{alone}. {rest}"
+    return f"{alone}, and at least {100 * rule.precision:g}% of those should be right. {rest}"
 
 
 def _headline(card: Scorecard, products: str) -> str:
@@ -77,7 +77,7 @@ def _on_important(model: TrainedModel, card: Scorecard) -> list[str]:
     is_needed = guards.usually_filled & (guards.losses >= IMPORTANT)
     names = [c.name for c in compress(schema.used, is_needed) if c.name != schema.title]
     warning = (
-        f"The score counts on {quoted(names)}, and a product with a blank there needs review. If "
+        f"Accuracy depends on {quoted(names)}, so a product with a blank there needs review. If "
         "new products will lack a column, train with --ignore."
     )
     return [warning] if names else []
@@ -129,8 +129,8 @@ def evaluation_findings(
         return Findings(headline=headline, explanation=[set_aside], profile=profile)
     alone = ["Every product needs review."]
     if (right := evaluation.precision) is not None:
-        share = f"{evaluation.coverage:.1%} of them alone"
-        alone = [f"It labels {share}, and {right:.1%} of those are right."] * card.is_telling
+        share = f"{evaluation.coverage:.1%} of them need no review"
+        alone = [f"{share}, and {right:.1%} of those are right."] * card.is_telling
     return _scored(
         labeller,
         ModelResult(model.kind, card, None, model.ensemble.size_bytes),

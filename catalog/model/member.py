@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from ...backend import Column, Device, Matrix, Namespace, fuse
 from ...backend.host.sparse_building import merge
-from ...backend.host.twister import uniform
 from ...data.features.features import Encoded, Features
 from ...nets.dense import Dense
 from ...nets.dropout import Dropout
@@ -49,7 +48,7 @@ class Member:
         bounds = [math.sqrt(bool(recipe.hidden) / (dense + 1))]
         bounds += [glorot_bound(*shape) for shape in pairwise(sizes[1:])]
         layers = zip(bounds, pairwise(sizes), strict=True)
-        coefs = [uniform(random, bound, shape, np.float32) for bound, shape in layers]
+        coefs = [random.uniform(-bound, bound, shape).astype(np.float32) for bound, shape in layers]
         # The table starts at zero, so a small bias keeps every unit alive at the first step.
         biases = [np.full(units, 0.01, np.float32) for units in sizes[1:]]
         return cls(recipe, np.zeros((tokens, sizes[1]), np.float32), Weights(coefs, biases, []))

@@ -31,7 +31,7 @@ def nothing_to_go_on(
     """Rows without a number, a known category, a known word or a word that resembles one."""
     informed = ~np.isnan(records.numbers).all(axis=0)
     if len(records.codes) and not informed.all():
-        is_category = [owner.encoder.part == "codes" for owner in schema.owners("codes")]
+        is_category = [owner.encoder.is_category for owner in schema.owners("codes")]
         informed |= features.knows_codes(records)[is_category].any(axis=0)
     for column, (words, pieces) in enumerate(encoded.pieces):
         familiar = row_sums(pieces.offsets, pieces.values**2).take(words.columns)
@@ -62,7 +62,7 @@ class Drift:
         ):
             if complaint := column.encoder.unknown_codes:
                 # A clue is meant to be absent, so then every row counts.
-                counted = codes != 0 if column.encoder.part == "codes" else slice(None)
+                counted = codes != 0 if column.encoder.is_category else slice(None)
                 found._count(column.name, complaint, (~known & (codes != 0))[counted])
         scaling = features.scaling
         had_missing = (

@@ -57,7 +57,7 @@ def _answer(
     counts = len(chunk.table) - len(labelled), len(labelled) - len(block)
     right = None
     if not labeller.schema.missing(block.records)[labeller.schema.suspects].all():
-        right = int((labeller.predict(block.records) == block.labels).sum())
+        right = int((labeller.scorer.predict(block.records) == block.labels).sum())
     block = spec.as_new(block)
     return _Answered(
         spellings,

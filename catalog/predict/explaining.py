@@ -20,24 +20,39 @@ from ..model.ensemble import SCORES_AT_ONCE, Scorer
 _REASONS = 3
 _MOST_WORDS = 20  # of one text
 _ROWS_AT_ONCE = 256
-_ACCENTS = re.compile(rb"(\xcc.|\xcd[\x80-\xaf])+")  # U+0300 to U+036F
+# Accents (U+0300 to U+036F) and the two voicing marks of Japanese, in UTF-8.
+_MARKS = re.compile(rb"(\xcc.|\xcd[\x80-\xaf]|\xe3\x82[\x99\x9a])+")
+
+
+def _terms(text: bytes, words: list[list[int]]) -> list[slice]:
+    """The model's words, with their accents. A Chinese or Japanese character is one word to it,
+    and says little alone, so those go in pairs."""
+    terms: list[slice] = []
+    awaits_partner = False
+    for start, stop in words:
+        end = terms[-1].stop if terms else 0
+        if start >= end:  # or else it is a voicing mark, which the last term has
+            stop = marks.end() if (marks := _MARKS.match(text, stop)) else stop
+            is_character = 0xE3 <= text[start] <= 0xE9  # U+3000 to U+9FFF
+            is_partner = awaits_partner and is_character and start == end
+            terms.append(slice(terms.pop().start if is_partner else start, stop))
+            awaits_partner = is_character and not is_partner
+    return terms
 
 
 def _without_each_word(texts: Strings) -> Iterator[tuple[int, str, str]]:
-    """A row, one of the words that the model finds in it, and its text without that word."""
+    """A row, one of its terms, and its text without that term."""
     offsets, characters = buffers(texts)
     words = split_words(offsets, characters)
     for row, (first, last) in enumerate(pairwise(words.offsets)):
-        text, spans = characters[offsets[row] : offsets[row + 1]].tobytes(), defaultdict(list)
-        places = (words.spans[first:last] - offsets[row]).tolist()
-        for word, (start, stop) in zip(words.hashes[first:last].tolist(), places, strict=True):
-            accents = _ACCENTS.match(text, stop)  # a word's span ends at its last letter
-            spans[word].append((start, accents.end() if accents else stop))
-        for repeats in islice(spans.values(), _MOST_WORDS):
+        text, places = characters[offsets[row] : offsets[row + 1]].tobytes(), defaultdict(list)
+        for place in _terms(text, (words.spans[first:last] - offsets[row]).tolist()):
+            places[text[place]].append(place)
+        for term, repeats in islice(places.items(), _MOST_WORDS):
             rest = bytearray(text)
-            for start, stop in repeats:
-                rest[start:stop] = b" " * (stop - start)
-            yield row, text[start:stop].decode(), rest.decode()
+            for place in repeats:
+                rest[place] = b" " * len(term)
+            yield row, term.decode(), rest.decode()
 
 
 def _variants(

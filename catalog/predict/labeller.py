@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...backend import select_device
-from ...data.arrays import Flags, Floats, Integers
+from ...data.arrays import Flags, Floats
 from ...data.features.features import Encoded
 from ...data.files.file_source import FileSource
 from ...data.labels.taxonomy import deepest_safe, levels_of
@@ -17,7 +17,7 @@ from ..model.ensemble import Scorer, Scores
 from ..model.scorecard import Answers
 from ..model.trained import TrainedModel
 from ..review.familiarity import familiarity
-from ..review.reviewer import UNSURE, UNTESTED, Assessed, Reviewer
+from ..review.reviewer import UNSURE, UNTESTED, Reviewer, ScoredRows
 from .drift import Drift, nothing_to_go_on
 from .explaining import explanations
 
@@ -46,12 +46,10 @@ class Labeller:
     def drift(self, records: Records) -> Drift:
         return Drift.of(records, self.schema, self.model.ensemble.features)
 
-    def _blank(self, records: Records, encoded: Encoded) -> Flags:
-        return nothing_to_go_on(records, encoded, self.model.ensemble.features, self.schema)
-
     def _probabilities(self, records: Records, encoded: Encoded) -> tuple[Scores, Flags]:
-        probabilities, blank = self.scorer.probabilities(encoded), self._blank(records, encoded)
-        # Rows with nothing to go on get nearly even odds, in the order that `predict` sees.
+        probabilities = self.scorer.probabilities(encoded)
+        blank = nothing_to_go_on(records, encoded, self.model.ensemble.features, self.schema)
+        # Rows with nothing to go on get nearly even odds, in the order of their scores.
         probabilities[blank] = 0.01 * probabilities[blank] + 0.99 / len(self.classes)
         return probabilities, blank
 
@@ -60,24 +58,21 @@ class Labeller:
             self.scorer.map(records, lambda *chunk: self._probabilities(*chunk)[0])
         )
 
-    def predict(self, records: Records) -> Integers:
-        return self.scorer.predict(records)
-
     @cached_property
     def _reviewer(self) -> Reviewer:
         return Reviewer(self.model, self.scorer)
 
-    def _assessed(self, records: Records, probabilities: Scores, blank: Flags) -> Assessed:
+    def _scored(self, records: Records, probabilities: Scores, blank: Flags) -> ScoredRows:
         answers, features = Answers.of(probabilities), self.model.ensemble.features
         answers.confidence[blank] = 0
-        return Assessed(answers, familiarity(records, answers.confidence, self.schema, features))
+        return ScoredRows(answers, familiarity(records, answers.confidence, self.schema, features))
 
     def reviewed(self, records: Records) -> tuple[Answers, Flags]:
         """The answers, and which of them need review."""
-        assessed = Assessed.join(
-            self.scorer.map(records, lambda r, e: self._assessed(r, *self._probabilities(r, e)))
+        scored = ScoredRows.join(
+            self.scorer.map(records, lambda r, e: self._scored(r, *self._probabilities(r, e)))
         )
-        return assessed.answers, self._reviewer.reasons(records, assessed).astype(np.bool_)
+        return scored.answers, self._reviewer.reasons(records, scored).astype(np.bool_)
 
     def _suggestions(self, probabilities: Scores, count: int) -> Columns:
         """Takes the best classes out of ``probabilities``, one after another."""
@@ -93,23 +88,23 @@ class Labeller:
         """The answer, its confidence, whether and why it needs review, and what else applies."""
         rule = self.model.rule
 
-        def finish(chunk: Records, encoded: Encoded) -> tuple[Assessed, Columns]:
+        def finish(chunk: Records, encoded: Encoded) -> tuple[ScoredRows, Columns]:
             probabilities, blank = self._probabilities(chunk, encoded)
-            assessed, columns = self._assessed(chunk, probabilities, blank), {}
+            scored, columns = self._scored(chunk, probabilities, blank), {}
             if self.levels:
                 # Only the leaves' threshold was tested, so a branch must also reach the precision.
                 least = min(max(rule.threshold, rule.precision or 0), 0.999)
                 columns["safe_level"] = deepest_safe(probabilities, self.levels, least)
             columns |= self._suggestions(probabilities, top)
             if explain:
-                found = explanations(self.scorer, self.schema, chunk, assessed.answers.predicted)
+                found = explanations(self.scorer, self.schema, chunk, scored.answers.predicted)
                 columns["explanation"] = np.where(blank, "", np.array(found, dtype=object))
-            return assessed, columns
+            return scored, columns
 
-        each_assessed, parts = zip(*self.scorer.map(records, finish), strict=True)
-        assessed = Assessed.join(each_assessed)
-        reasons = self._reviewer.reasons(records, assessed)
-        predicted, confidence = assessed.answers
+        each_scored, parts = zip(*self.scorer.map(records, finish), strict=True)
+        scored = ScoredRows.join(each_scored)
+        reasons = self._reviewer.reasons(records, scored)
+        predicted, confidence = scored.answers
         columns = {
             "predicted": self.classes[predicted],
             "confidence": _rounded(confidence),

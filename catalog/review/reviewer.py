@@ -27,18 +27,18 @@ UNSURE, UNTESTED = "low confidence", "the model has not been shown to reach the 
 def new_values(records: Records, schema: Schema, features: Features) -> Flags:
     """(columns, rows): categories that training never met, which a model reads as blanks."""
     new = np.zeros((len(schema.used), len(records)), np.bool_)
-    if places := [at for at, column in enumerate(schema.used) if column.encoder.part == "codes"]:
+    if places := [at for at, column in enumerate(schema.used) if column.encoder.is_category]:
         unknown = (records.codes != 0) & ~features.knows_codes(records)
         new[places] = unknown[[schema.index_of(schema.used[at].name) for at in places]]
     return new
 
 
-class Assessed(NamedTuple):
+class ScoredRows(NamedTuple):
     answers: Answers
     familiarity: NDArray[np.float32]
 
     @classmethod
-    def join(cls, parts: Sequence["Assessed"]) -> "Assessed":
+    def join(cls, parts: Sequence["ScoredRows"]) -> "ScoredRows":
         answers, scores = zip(*parts, strict=True)
         return cls(Answers.join(answers), np.concatenate(scores))
 
@@ -114,9 +114,9 @@ class Reviewer:
             reasons.give(scores < median, "most of these products are unlike those in training")
 
     def _flag_doubts(
-        self, reasons: _Reasons, records: Records, assessed: Assessed, guards: Safeguards
+        self, reasons: _Reasons, records: Records, scored: ScoredRows, guards: Safeguards
     ) -> None:
-        schema, answers, missing = self.schema, assessed.answers, self.schema.missing(records)
+        schema, answers, missing = self.schema, scored.answers, self.schema.missing(records)
         far, shifted, rescaled = (
             each & ~missing for each in self._odd_numbers(records, answers, guards.losses)
         )
@@ -138,16 +138,16 @@ class Reviewer:
             ),
             (missing & at_fault, "{} is blank"),
         )
-        self._flag_titles(reasons, assessed.familiarity, guards.familiarity)
+        self._flag_titles(reasons, scored.familiarity, guards.familiarity)
         reasons.blame(order, (new & at_fault, "{} has a value that was not in training"))
         reasons.blame(order, (suspect & was_sure, "the answer rests on {}, which may give it away"))
 
-    def reasons(self, records: Records, assessed: Assessed) -> NDArray[Any]:
+    def reasons(self, records: Records, scored: ScoredRows) -> NDArray[Any]:
         """For each row, why it needs review, or an empty string."""
-        reasons, confidence = _Reasons(len(records), self.schema), assessed.answers.confidence
+        reasons, confidence = _Reasons(len(records), self.schema), scored.answers.confidence
         reasons.give(confidence == 0, "nothing in this row is familiar")
         if self.safeguards:
-            self._flag_doubts(reasons, records, assessed, self.safeguards)
+            self._flag_doubts(reasons, records, scored, self.safeguards)
         too_low = confidence < np.float64(self.rule.threshold)
         reasons.give(too_low, UNSURE if self.rule.is_reachable else UNTESTED)
         return reasons.texts

@@ -25,9 +25,6 @@ class Checkpoints:
         self.folder, self.resume, self.seconds = folder, resume, seconds
         self._started = time.monotonic()
 
-    def _files(self) -> list[Path]:
-        return [*self.folder.glob("*.checkpoint"), *self.folder.glob(".*.partial")]
-
     def begin(self, run: Callable[[], int]) -> None:
         """``run`` gives a checksum of the data and the settings. A short run never needs it."""
         self._run = cache(run)
@@ -59,7 +56,7 @@ class Checkpoints:
         return Checkpoint(**read_archive(self._path(name), lambda _: {})) if is_saved else None
 
     def clear(self) -> None:
-        for path in self._files():
+        for path in [*self.folder.glob("*.checkpoint"), *self.folder.glob(".*.partial")]:
             path.unlink()
         with suppress(OSError):  # it was never made, or holds someone else's files
             self.folder.rmdir()

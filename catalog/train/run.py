@@ -19,7 +19,9 @@ from .averaging import ClusterRunner
 from .jobs import Job, JobRunner, TrainedMember
 from .settings import Settings
 
-Plan = Callable[[str, Subset], list[Job]]  # the jobs that make one ensemble, named, of these rows
+JobsFor = Callable[
+    [str, Subset], list[Job]
+]  # the jobs that make one ensemble, named, of these rows
 
 
 @dataclass(frozen=True)
@@ -72,10 +74,12 @@ class Run:
         """For a caller that reports progress itself."""
         return replace(self, runner=replace(self.runner, progress=unwatched))
 
-    def fit(self, subsets: dict[str, Subset], plan: Plan) -> list[Candidate]:
+    def fit(self, subsets: dict[str, Subset], jobs_for: JobsFor) -> list[Candidate]:
         """An ensemble for each subset. All their members train side by side."""
         runner = self.runner
-        plans = in_parallel(lambda pair: plan(*pair), list(subsets.items()), runner.device.threads)
+        plans = in_parallel(
+            lambda pair: jobs_for(*pair), list(subsets.items()), runner.device.threads
+        )
         results = iter(runner.train([job for jobs in plans for job in jobs]))
         return [
             Candidate.of(jobs[0].training_set.features, [next(results) for _ in jobs])

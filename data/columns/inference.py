@@ -103,7 +103,7 @@ def infer_kind(column: Cells) -> Guess:
     if _share(cells, _LINK.match) > 0.8:
         return Guess("id", "it holds links", useful=False)
     if names_a_product_id(name) and not names_a_taxonomy(name):
-        return Guess("id", "an identifier: its name says so", useful=False)
+        return Guess("id", "its name suggests an identifier", useful=False)
     numeric = is_typed_number or (
         _holds_numbers(subsample(present, _PROBE)) and _holds_numbers(present)
     )

@@ -23,20 +23,10 @@ class ColumnOptions:
     group: str | None = None
     time: str | None = None
 
-    @classmethod
-    def of(
-        cls,
-        ignore: Sequence[str] | None,
-        use: Sequence[str] | None,
-        types: Mapping[str, str] | None,
-        group: str | None,
-        time: str | None,
-    ) -> "ColumnOptions":
-        """Accepts one name in place of a list."""
-        ignored, used = (
-            (names,) if isinstance(names, str) else tuple(names or ()) for names in (ignore, use)
-        )
-        return cls(ignored, used, types, group, time)
+    def __post_init__(self) -> None:
+        """Accepts one name, or None, in place of a list."""
+        for option, names in ("ignore", self.ignore), ("use", self.use):
+            vars(self)[option] = (names,) if isinstance(names, str) else tuple(names or ())
 
     def resolve(self, option: Literal["group", "time"], names: list[str]) -> str | None:
         wanted = getattr(self, option)
@@ -51,7 +41,7 @@ class ColumnOptions:
         for name in self.use:
             column = columns[find_column(list(columns), name, "--use", "The earlier model")]
             if column.is_suspect or not column.used:
-                yield f'no --use "{column.name}"'
+                yield f'"{column.name}" left out or suspected, which --use would change'
         for name, kind in chosen_kinds(list(columns), self.types).items():
             if kind != columns[name].kind and not (
                 ENCODERS[kind].is_identifier and name in self.use

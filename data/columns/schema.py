@@ -15,7 +15,7 @@ from ...backend.host.hashing import has_word
 from ..arrays import Cells, Flags, Integers
 from ..encoders import ENCODERS, Encoder
 from ..errors import CatalogError
-from ..rows.records import PARTS, Part, Records
+from ..rows.records import SECTIONS, Records, Section
 from ..values.cells import buffers
 from ..values.conventions import Conventions
 from ..values.names import name_key, quoted
@@ -40,7 +40,7 @@ class Column:
 
     @property
     def is_text(self) -> bool:
-        return self.encoder.part == "texts"
+        return self.encoder.section == "texts"
 
     def remark(self) -> str:
         return f'"{self.name}" is {"used, but" if self.used else "left out:"} {self.reason}.'
@@ -79,7 +79,7 @@ class Schema:
         reads = read_columns(self.used, cells, conventions)
         parsed = [c.encoder.transform(cells[c.name], reads[c.name], conventions) for c in self.used]
         numbers, codes, texts = (
-            [row for each in parsed for row in getattr(each, p)] for p in PARTS
+            [row for each in parsed for row in getattr(each, p)] for p in SECTIONS
         )
         return Records(
             np.array(numbers, np.float64).reshape(len(numbers), len(table)),
@@ -121,37 +121,36 @@ class Schema:
         return np.array([column.is_suspect for column in self.used], np.bool_)
 
     @cached_property
-    def places(self) -> dict[Part, Integers]:
+    def places(self) -> dict[Section, Integers]:
         """For each of a record's numbers, codes and texts, its column's place in `used`."""
-        encoders, places = [column.encoder for column in self.used], {}
-        for part in PARTS:
-            counts = [e.width * (e.part == part) + e.clues * (part == "codes") for e in encoders]
-            places[part] = np.arange(len(encoders)).repeat(np.array(counts, np.int64))
-        return places
+        widths = [[c.encoder.widths.get(each, 0) for c in self.used] for each in SECTIONS]
+        places = (np.arange(len(self.used)).repeat(np.array(each, np.int64)) for each in widths)
+        return dict(zip(SECTIONS, places, strict=True))
 
-    def owners(self, part: Part) -> list[Column]:
+    def owners(self, section: Section) -> list[Column]:
         """The column of each of a record's numbers, codes or texts."""
-        return [self.used[place] for place in self.places[part]]
+        return [self.used[place] for place in self.places[section]]
 
     @cached_property
     def texts(self) -> list[Column]:
         return self.owners("texts")
 
     @cached_property
-    def _firsts(self) -> dict[str, tuple[Part, int]]:
-        firsts: dict[str, tuple[Part, int]] = {}
-        for part in PARTS:
-            for index, column in enumerate(self.owners(part)):
-                firsts.setdefault(column.name, (part, index))
+    def _firsts(self) -> dict[str, tuple[Section, int]]:
+        firsts: dict[str, tuple[Section, int]] = {}
+        for section in SECTIONS:
+            for index, column in enumerate(self.owners(section)):
+                if column.encoder.section == section:
+                    firsts.setdefault(column.name, (section, index))
         return firsts
 
     def index_of(self, name: str) -> int:
-        """Where a column's value starts, in its part of a record."""
+        """Where a column's value starts, in its section of a record."""
         return self._firsts[name][1]
 
     def values_in(self, records: Records, name: str) -> Any:
-        part, index = self._firsts[name]
-        return getattr(records, part)[index]
+        section, index = self._firsts[name]
+        return getattr(records, section)[index]
 
     def missing(self, records: Records) -> Flags:
         """(columns in use, rows): where a cell is blank, or is a text without a word."""
@@ -161,7 +160,7 @@ class Schema:
             if column.is_text:
                 flags[:] = ~has_word(*buffers(values))
             else:
-                flags[:] = values == 0 if column.encoder.part == "codes" else np.isnan(values)
+                flags[:] = values == 0 if column.encoder.is_category else np.isnan(values)
         return missing
 
     def blanked(self, records: Records, cells: Flags) -> Records:

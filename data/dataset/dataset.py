@@ -36,8 +36,10 @@ class Dataset:
         if earlier:
             target = replace(earlier.target, column=target.column)
         census = Census.take(source, target, progress)
-        if not (earlier and census.labelled):  # an update may bring a single row
+        if not earlier:  # an update may bring a single row
             census.target.check_learnable(census.spellings)
+        if not census.labelled:
+            raise CatalogError(f'"{target.column}" has no labels.')
         spec = earlier.extended(census, options) if earlier else DatasetSpec.infer(census, options)
         if not spec.schema.used:
             reasons = "".join(f' "{c.name}": {c.reason}.' for c in spec.schema.columns[:8])

@@ -15,6 +15,7 @@ from ..arrays import Flags
 from ..columns.schema import Column, Schema
 from ..labels.target import Target
 from ..rows.records import Records
+from ..subsampling import subsample
 from ..values.cells import Strings, buffers, plain_text
 from ..values.hints import names_a_title
 
@@ -36,9 +37,9 @@ class _Tokens:
 
     def __init__(self, rows: Numbers, tokens: Numbers, labels: Numbers) -> None:
         self.rows, self.tokens, self.labels = rows, tokens, labels
-        classes = int(labels.max()) + 1
-        self._pair, pairs = pd.factorize(tokens.astype(np.int64) * classes + labels[rows])
-        self._pair_rows, self._pair_token = np.bincount(self._pair), pairs // classes
+        n_classes = int(labels.max()) + 1
+        self._pair, pairs = pd.factorize(tokens.astype(np.int64) * n_classes + labels[rows])
+        self._pair_rows, self._pair_token = np.bincount(self._pair), pairs // n_classes
         self._token_rows = np.bincount(tokens)
 
     @classmethod
@@ -105,7 +106,7 @@ def _beyond_chance(right: Flags, labels: Numbers, guesses: int = 1) -> float:
 
 def _measure_number(values: Numbers, labels: Numbers) -> tuple[float, float]:
     order = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
-    edges = values[order[:: len(order) // 8 + 1]]
+    edges = values[subsample(order, 8)]
     bins = np.where(np.isnan(values), -1, np.searchsorted(edges, values, "right"))
     p_value = 2 * min(_Tokens.of_values(each, labels).p_value() for each in (bins, values))
     same = np.diff(labels[order]) == 0

@@ -61,28 +61,22 @@ def select_columns(census: Census, options: ColumnOptions) -> tuple[Schema, Prod
     table, labels = census.inputs, target.labels(census.sample)
     columns, names = typed_columns(table, options), list(table.columns)
     forced = {find_column(names, name, "--use") for name in options.use}
-    title = find_title(table, [column for column in columns if column.used]) or find_title(
-        table, columns
-    )
+    used = [column for column in columns if column.used]
+    title = find_title(table, used) or find_title(table, columns)
     key = find_product_key(table, labels, columns, title, census.sampled)
-    if key.title and [column.name for column in columns if column.used] == [title]:
-        return Schema(tuple(columns), title), replace(key, group=options.resolve("group", names))
+    group = options.resolve("group", names)
+    if key.title and [column.name for column in used] == [title]:
+        return Schema.fit(columns, table, conventions, title), replace(key, group=group)
     cells = _CellHashes(table, labels)
     products = cells.families(cells.checked(key, columns), columns)
     for index, column in enumerate(columns):
-        if (
-            column.used
-            and column.name not in (title, *forced)
-            and (leak := column.encoder.leak(table[column.name], labels, products))
-        ):
+        is_doubted = column.used and column.name not in (title, *forced)
+        if is_doubted and (leak := column.encoder.leak(table[column.name], labels, products)):
             columns[index] = replace(column, used=False, reason=leak, is_leak=True)
     schema = Schema.fit(columns, table, conventions, title)
     # One row of each product, in an order that owes nothing to the file's.
     most = max(_SCREENED_ROWS, _SCREENED_A_CLASS * int(labels.max()))
     rows = np.unique(combine(products, products, 0), return_index=True)[1][:most]
-    schema = screen(
-        schema, schema.records(table.iloc[rows], conventions), labels[rows], target, forced
-    )
-    return schema, replace(
-        cells.checked(key, schema.columns), group=options.resolve("group", names)
-    )
+    records = schema.records(table.iloc[rows], conventions)
+    schema = screen(schema, records, labels[rows], target, forced)
+    return schema, replace(cells.checked(key, schema.columns), group=group)

@@ -66,7 +66,10 @@ class DatasetSpec:
         # An inherited --group or --time applies only if the new rows have that column.
         lacking = {name_key(c.name) for c in self.schema.columns} - set(map(name_key, names))
         group, time = (None if name_key(n) in lacking else n for n in (options.group, options.time))
-        options, schema = replace(options, group=group, time=time), self.schema.named_as(table)
+        options, schema = (
+            replace(options, group=group, time=time),
+            self.schema.named_as(census.sample),
+        )
         texts = [column for column in schema.texts if not column.is_suspect]
         schema = replace(schema, title=schema.title or find_title(table, texts))
         key = self.key.within(names)
@@ -132,6 +135,6 @@ class DatasetSpec:
             for column in self.schema.texts
             if column.name in sample
         )
-        width = sum(column.encoder.width for column in self.schema.used)
+        width = sum(max(column.encoder.widths.values()) for column in self.schema.used)
         row_bytes = 30 * text_bytes + 20 * width + min(300 * width, 5000)
         return math.ceil(rows / min(SAMPLE_ROWS, max(BLOCK_BYTES / row_bytes, 1000)))

@@ -1,7 +1,7 @@
 """What the rest of SmartCart may ask of any kind of column."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from ...backend.host.hashing import Hashes
 from ..arrays import Cells, Floats, Integers
-from ..rows.records import Part
+from ..rows.records import Section
 from ..values.cells import Strings
 from ..values.conventions import Conventions
 
@@ -29,8 +29,7 @@ class Encoder:
     """Turns a column's cells into numbers, codes or text. A model file keeps its fields."""
 
     kind: ClassVar[str]  # its name for --type. A subclass that sets it is added to `ENCODERS`
-    part: ClassVar[Part | None] = None  # where a record holds its value
-    clues: ClassVar[int] = 0  # how many codes it adds beside numbers
+    section: ClassVar[Section | None] = None  # of a record; the one that holds its main value
 
     is_identifier: ClassVar[bool] = False  # never learnt from, but it may join a product's rows
     is_distinctive: ClassVar[bool] = False  # two products are never equal in it by chance
@@ -52,9 +51,13 @@ class Encoder:
         return cls()
 
     @property
-    def width(self) -> int:
-        """How many of a record's numbers, codes or texts its value takes."""
-        return 1
+    def widths(self) -> Mapping[Section, int]:
+        """How many of a record's numbers, codes and texts it fills."""
+        return {self.section: 1} if self.section else {}
+
+    @property
+    def is_category(self) -> bool:
+        return self.section == "codes"
 
     @property
     def amounts(self) -> tuple[float | None, float | None] | None:
@@ -89,7 +92,7 @@ class Encoder:
 class ScalarEncoder(Encoder, ABC):
     """For one number a row, which files write by different conventions."""
 
-    part = "numbers"
+    section = "numbers"
     gives_away = 0.9
 
     convention: str = ""  # its decimal mark or date order, where training had to settle one

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from ...backend.host.hashing import Hashes
 from ..arrays import Cells, Integers
 from ..labels.leaks import restatement
-from ..rows.records import Part
+from ..rows.records import Section
 from ..values.cells import as_strings, code_hashes
 from ..values.conventions import Conventions
 from ..values.hints import names_a_brand
@@ -15,7 +15,7 @@ from .base import Encoder, Parsed
 
 class CategoryEncoder(Encoder):
     kind = "category"
-    part: ClassVar[Part] = "codes"
+    section: ClassVar[Section] = "codes"
     gives_away = 0.85
     unknown_codes = "values were never seen in training"
 

@@ -1,5 +1,6 @@
 """Dates, as days since 1970, with the month and the weekday as clues."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
 
@@ -8,6 +9,7 @@ import numpy as np
 from ...backend.host.hashing import Hashes
 from ..arrays import Cells, Floats, Integers
 from ..labels.leaks import follows_entry_order
+from ..rows.records import Section
 from ..values.conventions import Conventions
 from ..values.dates import TypedDates, read_dates
 from .base import Parsed, ScalarEncoder
@@ -15,7 +17,10 @@ from .base import Parsed, ScalarEncoder
 
 class DateEncoder(ScalarEncoder):
     kind = "date"
-    clues = 2
+
+    @property
+    def widths(self) -> Mapping[Section, int]:
+        return {"numbers": 1, "codes": 2}
 
     def read(self, cells: Cells, conventions: Conventions) -> TypedDates:
         conventions.observe(cells, dates := read_dates(cells))

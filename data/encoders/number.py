@@ -1,5 +1,6 @@
 """Numbers, brought to one unit. A stray word or an odd unit is kept as a clue."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -9,6 +10,7 @@ import pyarrow as pa
 from ...backend.host.hashing import Hashes
 from ..arrays import Cells, Floats, Integers
 from ..labels.leaks import has_few_values, restatement
+from ..rows.records import Section
 from ..values.cells import code_hashes, is_numeric
 from ..values.conventions import Conventions
 from ..values.hints import names_a_measurement
@@ -23,7 +25,6 @@ type Read = Floats | TypedNumbers
 @dataclass(frozen=True)
 class NumberEncoder(ScalarEncoder):
     kind = "number"
-    clues = 1
     unknown_codes = "cells are not numbers like those in training"
 
     unit: Unit | None = None  # the commonest among its cells
@@ -32,6 +33,10 @@ class NumberEncoder(ScalarEncoder):
     @classmethod
     def for_column(cls, name: str) -> Self:
         return cls(named_unit=unit_in_name(name))
+
+    @property
+    def widths(self) -> Mapping[Section, int]:
+        return {"numbers": 1, "codes": 1}
 
     @property
     def amounts(self) -> tuple[float | None, float | None]:

@@ -14,7 +14,7 @@ from .category import CategoryEncoder
 
 class TextEncoder(CategoryEncoder):
     kind = "text"
-    part = "texts"
+    section = "texts"
     gives_away = 0.75  # tags are a leak more often than a brand or a weight that says as much
 
     def transform(self, cells: Cells, read: Any, conventions: Conventions) -> Parsed:

@@ -1,5 +1,6 @@
 """Columns in which each cell is a list of numbers, such as an embedding."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -12,6 +13,7 @@ import pyarrow.compute as pc
 from ..arrays import Cells, Integers
 from ..errors import CatalogError
 from ..limits import check_width
+from ..rows.records import Section
 from ..subsampling import subsample
 from ..values.cells import as_strings
 from ..values.conventions import Conventions
@@ -52,7 +54,7 @@ def _common_length(cells: Cells) -> int:
 @dataclass(frozen=True)
 class VectorEncoder(Encoder):
     kind = "vector"
-    part = "numbers"
+    section = "numbers"
     is_distinctive = True
 
     length: int = 1
@@ -63,8 +65,8 @@ class VectorEncoder(Encoder):
         return f"lists of {length:,} numbers" if length else None
 
     @property
-    def width(self) -> int:
-        return self.length
+    def widths(self) -> Mapping[Section, int]:
+        return {"numbers": self.length}
 
     def fit(self, cells: Cells, read: Any, conventions: Conventions) -> Self:
         if not (length := _common_length(cells)):

@@ -64,5 +64,5 @@ def follows_entry_order(days: Floats, labels: Integers) -> bool:
     days, labels = days[known], labels[known]
     # Labels that share a date are put in no particular order, whatever the file's.
     order = np.lexsort((np.random.default_rng(0).random(len(days)), days))
-    changes, classes = np.count_nonzero(np.diff(labels[order])), len(np.unique(labels))
-    return bool(len(days) >= 10 * classes and changes < 2 * classes + len(days) / 200)
+    changes, n_classes = np.count_nonzero(np.diff(labels[order])), len(np.unique(labels))
+    return bool(len(days) >= 10 * n_classes and changes < 2 * n_classes + len(days) / 200)

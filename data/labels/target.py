@@ -40,7 +40,7 @@ class Target:
         spellings, which = distinct(as_strings(table[self.column]))
         counts: Counter[str] = Counter()
         for spelling, count in zip(spellings, np.bincount(which).tolist(), strict=True):
-            if spelling.strip():
+            if label_key(spelling):
                 counts[spelling.strip()] += count
         return counts
 
@@ -92,7 +92,7 @@ class Target:
     def check_learnable(self, counts: Counter[str]) -> None:
         """Refuse a column that cannot be a set of classes."""
         rows, n_classes = counts.total(), self.n_classes
-        if n_classes < 2 or not rows:
+        if n_classes < 2:
             found = f'only one class, "{self.classes[0]}"' if rows else "no labels"
             raise CatalogError(f'"{self.column}" has {found}. At least two classes are needed.')
         readings = [read_number(name) for name in self.classes[:1000]]

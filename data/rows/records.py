@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from ..arrays import Floats
 from ..values.cells import Strings
 
-Part = Literal["numbers", "codes", "texts"]
-PARTS: tuple[Part, ...] = "numbers", "codes", "texts"
+Section = Literal["numbers", "codes", "texts"]
+SECTIONS: tuple[Section, ...] = "numbers", "codes", "texts"
 
 
 @dataclass(frozen=True)

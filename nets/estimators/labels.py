@@ -120,12 +120,12 @@ def row_weights(
     return weights
 
 
-def _by_class(device: Device, targets: Array, classes: int) -> tuple[Array, NDArray[np.int64]]:
-    """The rows in order of class, and the ``classes + 1`` bounds of each class's run."""
+def _by_class(device: Device, targets: Array, n_classes: int) -> tuple[Array, NDArray[np.int64]]:
+    """The rows in order of class, and the ``n_classes + 1`` bounds of each class's run."""
     # NumPy sorts 16 bits by radix, which is quicker.
-    keys = device.xp.astype(targets, device.xp.int16) if classes <= 2**15 else targets
+    keys = device.xp.astype(targets, device.xp.int16) if n_classes <= 2**15 else targets
     order = device.xp.argsort(keys, stable=True)
-    numbers = device.integers(np.arange(classes + 1))
+    numbers = device.integers(np.arange(n_classes + 1))
     return order, device.to_host(device.xp.searchsorted(device.take(targets, order), numbers))
 
 
@@ -150,14 +150,14 @@ def _class_weights(
 
 
 def validation_split(
-    device: Device, targets: Any, classes: int, fraction: float, seed: int
+    device: Device, targets: Any, n_classes: int, fraction: float, seed: int
 ) -> tuple[Array, Array]:
     """The rows to train on, and ``fraction`` of each class's rows, short of all of them."""
     rows = targets.shape[0]
     order = device.integers(np.random.default_rng(seed).permutation(rows))
     starts = np.array([0, rows])
     if targets.ndim == 1:
-        places, starts = _by_class(device, device.take(targets, order), classes)
+        places, starts = _by_class(device, device.take(targets, order), n_classes)
         order = device.take(order, places)
     # Evenly spaced picks from the rows sorted by class give each class its share.
     picks_before = np.floor(np.arange(rows + 1) * fraction + 0.5)

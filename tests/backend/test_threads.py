@@ -1,4 +1,5 @@
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 from smartcart.backend.threads import in_order, one_ahead, single_threaded_blas
@@ -38,4 +39,4 @@ def test_prefetching_keeps_the_order_and_stays_just_ahead():
     assert next(ahead) == 0
     assert second_is_made.wait(10)
     assert started == [0, 1]
-    assert list(in_order(str, ahead)) == list("12345678")
+    assert list(in_order(lambda n: time.sleep(n % 2 / 50) or n, ahead)) == list(range(1, 9))

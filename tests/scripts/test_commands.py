@@ -266,3 +266,8 @@ def test_train_and_inspect_count_the_same_missing_values(shell):
     for line in "inspect in.csv", "train in.csv --out model --effort fast":
         missing = {column["name"]: column["missing"] for column in shell.json(line)["columns"]}
         assert (missing["price"], missing["brand"], missing["title"]) == (10, 7, 0)
+
+
+def test_a_bad_option_is_not_blamed_on_the_file(shell):
+    shell.ok("generate in.csv --rows 50")
+    assert shell.refusal("train in.csv --out model --precision 95").startswith("Error: The prec")

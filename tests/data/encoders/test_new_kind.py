@@ -1,15 +1,19 @@
+from dataclasses import dataclass, replace
+from types import MappingProxyType
+
 import numpy as np
 import pandas as pd
 import pytest
 from smartcart.catalog import CatalogClassifier, load, save
 from smartcart.data.encoders import ENCODERS, Encoder
 from smartcart.data.encoders.base import Parsed
+from smartcart.data.encoders.text import TextEncoder
 
 
 @pytest.fixture
 def colours():
     class ColourEncoder(Encoder):
-        kind, part, width = "colour", "numbers", 3
+        kind, section, widths = "colour", "numbers", MappingProxyType({"numbers": 3})
 
         @classmethod
         def recognise(cls, cells):
@@ -34,3 +38,33 @@ def test_one_class_adds_a_kind_of_column(colours, tmp_path):
     labelled = model.label(table[600:], explain=True)
     assert (labelled["predicted"] == labels[600:]).mean() > 0.9
     assert labelled["explanation"].mode()[0] == "shade"
+
+
+@pytest.fixture
+def measured_texts():
+    @dataclass(frozen=True)
+    class MeasuredTextEncoder(TextEncoder):
+        kind, widths = "measured", MappingProxyType({"texts": 1, "numbers": 1})
+        usual: float = 0.0
+
+        def fit(self, cells, read, conventions):
+            return replace(self, usual=cells.str.count("!").mean())
+
+        def transform(self, cells, read, conventions):
+            marks = cells.str.count("!").to_numpy(float) - self.usual
+            return super().transform(cells, read, conventions)._replace(numbers=[marks])
+
+    yield
+    del ENCODERS["measured"]
+
+
+def test_a_kind_may_add_fitted_numbers_to_a_title(measured_texts, products, tmp_path):
+    """Only the numbers tell the label, since punctuation is in no word."""
+    labels = np.arange(len(products)) % 2
+    table = pd.DataFrame({"title": products["title"] + np.where(labels, "!!!", "!")})
+    save(CatalogClassifier(types={"title": "measured"}).fit(table, labels), tmp_path / "model")
+    model = load(tmp_path / "model")
+    assert model.columns_[0].encoder.usual == 2
+    assert model.trained_.spec.key.title == "title"
+    assert model.accuracy_ > 0.95
+    assert (model.label(table[:50], explain=True)["predicted"] == labels[:50]).mean() > 0.95

@@ -33,3 +33,9 @@ def test_known_classes_keep_their_numbers_even_without_rows():
     target = target.extended(counts := target.count(table))
     assert target.classes == ("Tea", "Soap", "Bread", "jam")
     assert target.class_sizes(counts).tolist() == [1, 0, 3, 1]
+
+
+def test_a_label_of_only_nul_characters_is_no_label():
+    table, target = pd.DataFrame({"aisle": ["tea", "\0", "jam"]}), Target("aisle")
+    counts = target.count(table)
+    assert target.extended(counts).class_sizes(counts).tolist() == [1, 1]
