@@ -14,11 +14,15 @@ ROOT = Path(__file__).parent.resolve()
 PACKAGES = ["backend", "catalog", "data", "nets", "scripts"]
 PYTHONS = ["3.14", "3.15"]  # CatBoost, a peer in the benchmarks, has no build for the second
 CUDA = os.environ.get("CUDA", "cuda13")
-IN_PARALLEL = ["-q", "-n", "auto", "--maxprocesses", "4"]
+# `nox -j 2` runs two sessions at once, so each gets half the cores.
+WORKERS = min((os.cpu_count() or 1) // 2, 4)
+PYTEST = ["pytest", "-q", "-n", str(WORKERS if WORKERS > 1 else 0)]
+ONE_THREAD = {"OMP_NUM_THREADS": "1"}
 PROJECT = nox.project.load_toml(ROOT / "pyproject.toml")
 
-nox.options.sessions = ["lint", "types", "tests", "stand_in", "gpu", "package"]
+nox.options.sessions = ["lint", "types", "tests", "stand_in", "package", "gpu"]
 nox.options.default_venv_backend = "uv|virtualenv"  # uv fills the environments much sooner
+nox.options.allow_parallel = True
 nox.options.reuse_venv = "yes"
 nox.options.download_python = "never"
 
@@ -66,17 +70,17 @@ def types(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Every test that needs no GPU."""
     install(session, "test", *["kernels"] * (sys.platform != "darwin"), extras="[dask]")
-    session.run("pytest", *IN_PARALLEL, "-m", "not gpu", *session.posargs)
+    session.run(*PYTEST, "-m", "not gpu", *session.posargs, env=ONE_THREAD)
 
 
 @nox.session(python=PYTHONS[0])
 def stand_in(session: nox.Session) -> None:
     """The GPU's code, compiled for the host. It needs a C++ compiler."""
     install(session, "test", extras="[dask]")
-    session.run("pytest", *IN_PARALLEL, "-m", "gpu", "--stand-in", *session.posargs)
+    session.run(*PYTEST, "-m", "gpu", "--stand-in", *session.posargs, env=ONE_THREAD)
 
 
-@nox.session
+@nox.session(allow_parallel=False)
 def gpu(session: nox.Session) -> None:
     """The same tests on CuPy. Set CUDA=cuda12 for a CUDA 12 driver."""
     if shutil.which("nvidia-smi") is None:
@@ -92,7 +96,10 @@ def package(session: nox.Session) -> None:
     """Build a wheel, install it, and run the main job away from the checkout."""
     session.install("build")
     with tempfile.TemporaryDirectory() as folder:
-        session.run("python", "-m", "build", "--outdir", folder, silent=True)
+        # From a copy, since building writes into the source and another session may be building.
+        skipped = shutil.ignore_patterns(".*", "*.egg-info", "__pycache__", "build")
+        source = shutil.copytree(ROOT, Path(folder, "source"), ignore=skipped)
+        session.run("python", "-m", "build", "--outdir", folder, str(source), silent=True)
         wheel = str(next(Path(folder).glob("*.whl")))
         session.install(wheel)
         session.install("--force-reinstall", "--no-deps", wheel)
@@ -108,7 +115,7 @@ def package(session: nox.Session) -> None:
                 session.run("smartcart", *command.split(), silent=True)
 
 
-@nox.session(python=PYTHONS[0])
+@nox.session(python=PYTHONS[0], allow_parallel=False)
 def bench(session: nox.Session) -> None:
     """Time SmartCart beside its peers: nox -s bench -- [DATA_FOLDER] [--only NAME ...]."""
     if any(argument.startswith("gpu") for argument in session.posargs):

@@ -126,9 +126,9 @@ def test_class_names_that_look_alike():
 
 
 def test_python_takes_the_command_lines_options_for_ambiguous_cells():
-    table = make_catalog(300, boundary="linear")
+    table = make_catalog(300, boundary="linear").assign(added=range(300))
     table["weight_kg"] = [f"{1 + weight:.3f}".replace(".", ",") for weight in table["weight_kg"]]
     with pytest.raises(CatalogError, match="ambiguous"):
         compare(table, effort="fast")
-    columns = compare(table, effort="fast", decimal=",").profile.columns
+    columns = compare(table, effort="fast", decimal=",", time="added").profile.columns
     assert next(each.range for each in columns if each.name == "weight_kg")[1] < 50
