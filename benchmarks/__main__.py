@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_info
 
 from .measure import Run
 
-SUITES = ["steps", "linear", "verdicts", "commands", "scale"]
+SUITES = ["steps", "linear", "verdicts", "commands", "formats", "scale"]
 NEED_DATA = ["text", "numbers", "confidence", "updating", "fresh"]
 NEED_GPU = ["gpu_steps", "gpu_text", "gpu_catalogs"]
 

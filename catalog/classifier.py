@@ -168,8 +168,10 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self._prepared()[0]
 
     def _records(self, X: Any) -> Records:
-        labeller, table = self.labeller(), X if isinstance(X, pd.DataFrame) else named_table(X)
-        records = labeller.schema.records(table, Conventions(self.decimal, self.date_order))
+        labeller = self.labeller()
+        records = labeller.schema.records(
+            named_table(X), Conventions(self.decimal, self.date_order)
+        )
         for remark in labeller.drift(records).remarks() if len(records) >= _ENOUGH_TO_WARN else []:
             warnings.warn(remark, CatalogWarning, stacklevel=3)
         return records

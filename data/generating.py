@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from .errors import CatalogError
-from .files.atomic import whole_folder
-from .files.formats import format_of
-from .files.writing import check_table_format, table_writer
+from .files.atomic import STANDARD_STREAM, whole_folder
+from .files.input_file import PACKED_ENDINGS, ending_of
+from .files.writing import check_table_format, writing
 from .progress import Progress, unwatched
 from .synthetic import SyntheticCatalog
 
@@ -36,18 +36,19 @@ def write_synthetic(
             progress("Generating", written / rows)
 
     def write(path: Path, end: int) -> None:
-        with table_writer(path) as writer:
+        with writing() as outputs:
+            writer = outputs.table(path)
             for block in up_to(end):
                 writer.write(block)
 
-    if parts is None and out.suffix:
+    if out == STANDARD_STREAM or (parts is None and out.suffix):
         return write(out, rows)
     parts = parts or -(-rows // _ROWS_A_PART)
     if parts > rows:
         raise CatalogError(f"{rows:,} rows cannot fill {parts:,} parts.")
     if out.suffix:
         check_table_format(out)
-    ending = (format_of(out) or ".parquet") + ".gz" * (out.suffix == ".gz")
+    ending = (ending_of(out) or ".parquet") + out.suffix * (out.suffix in PACKED_ENDINGS)
     with whole_folder(out) as folder:
         for part in range(parts):
             write(folder / f"part-{part:05}{ending}", rows * (part + 1) // parts)

@@ -52,7 +52,7 @@ def read_catalog(
     decimal: str | None = None,
     date_order: str | None = None,
 ) -> pd.DataFrame:
-    """Read CSV or TSV (gzipped too), xlsx, Parquet, JSON Lines, or a folder of such parts.
+    """Read CSV, a workbook, Parquet, JSON or a product feed: a file, a zip or a folder of parts.
 
     Numbers and dates become numbers and dates. Everything else, codes such as ``007`` and
     ``NA`` included, stays as written. Rows that are skipped or mended raise a `CatalogWarning`.
@@ -69,7 +69,7 @@ def read_catalog(
     source = FileSource(path, ReadOptions(encoding, header, sheet, decimal, date_order))
     table, conventions = source.read(), source.conventions()
     notes, remarks = {}, list(source.notes)
-    with naming(source.path):
+    with naming(source.name):
         chosen = chosen_kinds(list(table.columns), types)
         columns = [
             Column.of(name, chosen.get(name) or infer_kind(table[name]).kind)

@@ -1,14 +1,9 @@
-from pathlib import Path
-from typing import Annotated
-
-from typer import Option
-
 from . import options
 
 
 def run(
     file: options.File,
-    out: Annotated[Path, Option("--out", metavar="OUT", help="A .csv, .xlsx or .parquet file.")],
+    out: options.Out,
     target: options.TargetColumn = "category",
     effort: options.Effort = "balanced",
     columns: options.ColumnsGroup = options.COLUMNS,
@@ -21,26 +16,28 @@ def run(
     from ..catalog.auditing import audit_source
     from ..catalog.train.settings import Settings
     from ..data.files.atomic import check_outputs
-    from ..data.files.writing import check_table_format, table_writer
+    from ..data.files.writing import check_table_format, writing
     from .inputs import labelled_source, reading
-    from .terminal import progress_bar, remark, say, show_json
+    from .terminal import progress_bar, remark, results_beside, say, show_json
 
     settings = Settings(effort, columns, device, seed)
     check_table_format(out)
-    check_outputs([out], [file])
+    check_outputs([out], [file], are_tables=True)
     source, labels = labelled_source(file, target, how)
     with reading(source), progress_bar() as progress:
         audit = audit_source(source, labels, settings, progress)
-    with table_writer(out, source.first.separator) as writer:
+    with writing(source) as outputs:
+        writer = outputs.table(out)
         writer.write(audit.mislabelled)
-    remark(audit.remarks + writer.remarks())
-    if as_json:
-        counts = {"labelled_rows": audit.labelled_rows, "suspects": writer.rows}
-        show_json({"out": str(out)} | counts | {"similar_classes": audit.variants})
-        return
-    say(
-        f"The model disagrees with {writer.rows:,} of {audit.labelled_rows:,} labels. They are in "
-        f"{out}, worst first."
-    )
-    for names in audit.variants:
-        say("These look like one class: " + ", ".join(f'"{name}"' for name in names))
+    remark(audit.remarks + outputs.remarks)
+    with results_beside(out):
+        if as_json:
+            counts = {"labelled_rows": audit.labelled_rows, "suspects": writer.rows}
+            show_json({"out": str(out)} | counts | {"similar_classes": audit.variants})
+            return
+        say(
+            f"The model disagrees with {writer.rows:,} of {audit.labelled_rows:,} labels. They "
+            f"are in {out}, worst first."
+        )
+        for names in audit.variants:
+            say("These look like one class: " + ", ".join(f'"{name}"' for name in names))

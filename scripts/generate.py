@@ -29,13 +29,17 @@ def run(
     from ..data import SyntheticCatalog
     from ..data.generating import write_synthetic
     from .inputs import row_count
-    from .terminal import progress_bar, say, show_json
+    from .terminal import progress_bar, results_beside, say, show_json
 
     catalog, count = SyntheticCatalog(classes, text, boundary, noise), row_count(rows)
     with progress_bar() as progress:
         write_synthetic(catalog, out, count, seed, parts, progress)
     best = catalog.best_accuracy()
-    if as_json:
-        show_json({"out": str(out), "rows": count, "classes": classes, "best_accuracy": best})
-    else:
-        say(f"Wrote {count:,} products to {out}. The best accuracy possible on them is {best:.1%}.")
+    with results_beside(out):
+        if as_json:
+            show_json({"out": str(out), "rows": count, "classes": classes, "best_accuracy": best})
+        else:
+            say(
+                f"Wrote {count:,} products to {out}. The best accuracy possible on them is "
+                f"{best:.1%}."
+            )

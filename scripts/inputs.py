@@ -39,13 +39,22 @@ def labelled_source(
 ) -> tuple[FileSource, Target]:
     """By default the target is an ``earlier`` model's, unless the file has only "category"."""
     if earlier:
-        source = earlier.open(path, options)
+        source = earlier.open(path, options, target or earlier.target.column)
         present, wanted = set(map(name_key, source.columns)), earlier.target.column
         if name_key(wanted) in present or "category" not in present:
             target = target or wanted
     else:
         source = FileSource(path, replace(options, expected=[target or "category"]))
-    return source, Target(find_column(source.columns, target or "category", "--target", str(path)))
+    return source, target_in(source, target)
+
+
+def target_in(source: FileSource, target: str | None) -> Target:
+    columns = source.columns
+    try:
+        return Target(find_column(columns, target or "category", "--target", source.name))
+    except CatalogError:
+        remark(source.notes)  # the wrong sheet or header may be the cause
+        raise
 
 
 @contextmanager
@@ -58,6 +67,6 @@ def reading(
             from ..data.files.cluster import ClusterSource, connect
 
             source = ClusterSource(source, stack.enter_context(connect(cluster, backend)))
-        with naming(source.path):
+        with naming(source.name):
             yield source
     remark(source.notes)

@@ -20,15 +20,15 @@ def run(
     """Show what was read from a file, and which columns would be used."""
     from ..data.dataset.profile import inspect_source
     from ..data.files.file_source import FileSource
-    from ..data.labels.target import NO_TARGET, Target
-    from ..data.values.names import find_column, name_key
-    from .inputs import reading
+    from ..data.labels.target import NO_TARGET
+    from ..data.values.names import name_key
+    from .inputs import reading, target_in
     from .showing import profile_json, show_profile
     from .terminal import progress_bar, remark, say, show_json
 
     source, labels = FileSource(file, replace(how, expected=[target or "category"])), NO_TARGET
     if target is not None or "category" in map(name_key, source.columns):
-        labels = Target(find_column(source.columns, target or "category", "--target", str(file)))
+        labels = target_in(source, target)
     with reading(source), progress_bar() as progress:
         profile = inspect_source(source, labels, replace(columns, time=time), progress)
     remark(profile.remarks)

@@ -13,8 +13,12 @@ if TYPE_CHECKING:
 
 
 EffortName = Literal["fast", "balanced", "best"]
-CATALOG_HELP = "CSV, TSV, xlsx, Parquet or JSON Lines; or a folder of such parts."
+CATALOG_HELP = "CSV, a workbook, Parquet, JSON or a feed; a zip or folder of them; or - for a pipe."
 File = Annotated[Path, Argument(metavar="FILE", help=CATALOG_HELP)]
+Out = Annotated[
+    Path,
+    Option("--out", metavar="OUT", help="Its ending chooses the format; - is standard output."),
+]
 Model = Annotated[Path, Argument(metavar="MODEL", help="A model written by train.")]
 TargetColumn = Annotated[
     str, Option(metavar="COLUMN", help="The label column: its name, or its position from 1.")
@@ -43,7 +47,7 @@ Types = Annotated[
     Option(
         "--type",
         metavar="COLUMN=KIND",
-        help="Set a kind: number, category, text, date, vector or id. Repeatable.",
+        help="Set a kind: number, category, text, date, attributes, vector or id. Repeatable.",
     ),
 ]
 Group = Annotated[
@@ -62,7 +66,7 @@ def _reading(
         bool | None, Option("--header/--no-header", help="Whether the first row names the columns.")
     ] = None,
     sheet: Annotated[
-        str | None, Option(metavar="NAME", help="The sheet of a workbook; by default the largest.")
+        str | None, Option(metavar="NAME", help="A workbook's sheet, if the wrong one is read.")
     ] = None,
     decimal: Annotated[
         str | None, Option(metavar=".|,", help="The decimal mark, where 1,234 is ambiguous.")

@@ -9,7 +9,7 @@ from . import options
 def run(
     model: options.Model,
     file: options.File,
-    out: Annotated[Path, Option("--out", metavar="OUT", help="A .csv, .xlsx or .parquet file.")],
+    out: options.Out,
     top: Annotated[int, Option(min=0, metavar="K", help="Add the K likeliest classes.")] = 0,
     review: Annotated[
         Path | None,
@@ -29,24 +29,29 @@ def run(
     from ..data.files.atomic import check_outputs
     from ..data.files.writing import check_table_format
     from .inputs import labeller_from, reading
-    from .terminal import progress_bar, remark, say, show_json
+    from .terminal import progress_bar, remark, results_beside, say, show_json
 
-    for path in filter(None, (out, review)):
-        check_table_format(path)
-    check_outputs([out, review], [model, file])
+    check_table_format(out, is_copy=True)
+    if review:
+        check_table_format(review)
+    check_outputs([out, review], [model, file], are_tables=True)
     labeller = labeller_from(model, device, cluster)
     source = labeller.model.spec.open(file, how)
     with reading(source, cluster, device) as source, progress_bar() as progress:
         result = predict_file(labeller, source, out, review, top, explain, progress)
     remark(result.remarks)
-    if as_json:
-        show_json(
-            {
-                "out": str(out),
-                "rows": result.rows,
-                "needs_review": result.needs_review,
-                "escaped_cells": result.escaped,
-            }
-        )
-    else:
-        say(f"Wrote {result.rows:,} rows to {out}. Of those, {result.needs_review:,} need review.")
+    with results_beside(out, review):
+        if as_json:
+            show_json(
+                {
+                    "out": str(out),
+                    "rows": result.rows,
+                    "needs_review": result.needs_review,
+                    "escaped_cells": result.escaped,
+                }
+            )
+        else:
+            say(
+                f"Wrote {result.rows:,} rows to {out}. Of those, {result.needs_review:,} need "
+                "review."
+            )

@@ -1,8 +1,10 @@
 """Results on standard output; progress and remarks on standard error. Users' text stays text."""
 
 import json
+import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import rich.box
@@ -11,6 +13,7 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
+from ..data.files.atomic import STANDARD_STREAM
 from ..data.progress import Progress
 from ..data.values.cells import printable
 
@@ -60,6 +63,11 @@ def show(content: "Table") -> None:
     for row in content.rows:
         table.add_row(*(Text(printable(cell, 100)) for cell in row))
     _console().print("", table, "")
+
+
+def results_beside(*tables: Path | None) -> AbstractContextManager[object]:
+    """Where a table goes to standard output, what is said of it goes to standard error."""
+    return redirect_stdout(sys.stderr) if STANDARD_STREAM in tables else nullcontext()
 
 
 def show_json(result: dict[str, Any]) -> None:

@@ -1,6 +1,5 @@
 """Labelling a file, a chunk at a time."""
 
-from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,7 +10,7 @@ import pandas as pd
 from ...data import CatalogError
 from ...data.files.chunks import Chunk, text_column
 from ...data.files.file_source import FileSource
-from ...data.files.writing import table_writer
+from ...data.files.writing import writing
 from ...data.progress import Progress, unwatched
 from ...data.values.conventions import Conventions
 from ...data.values.names import free_names
@@ -23,7 +22,7 @@ REVIEW_SUGGESTIONS = 3
 
 @dataclass(frozen=True)
 class Labelled:
-    table: pd.DataFrame  # as it was read
+    chunk: Chunk
     added: pd.DataFrame
     drift: Drift
 
@@ -51,7 +50,7 @@ def _label_chunk(
             {"confidence": 0.0, "review_reason": "the row could not be read"}
         )
         added["needs_review"] = added["needs_review"].ne(False).astype(bool)
-    return Labelled(chunk.table, added, labeller.drift(records))
+    return Labelled(chunk, added, labeller.drift(records))
 
 
 def _suggestions_past(top: int, added: pd.DataFrame) -> list[str]:
@@ -76,28 +75,25 @@ def predict_file(
     work = partial(
         _label_chunk, conventions=labeller.conventions(source), top=suggestions, explain=explain
     )
+    # A nested object is among the columns only as "name.key".
+    taken = [*source.columns, *(name.partition(".")[0] for name in source.columns)]
     flagged, names, drift = 0, {}, Drift()
-    with ExitStack() as stack:
-        everything = stack.enter_context(table_writer(out, source.first.separator))
-        doubtful = (
-            stack.enter_context(table_writer(review, source.first.separator)) if review else None
-        )
+    with writing(source) as outputs:
+        everything, doubtful = outputs.copy(out), outputs.table(review) if review else None
         for result in source.map(work, "Labelling", progress, labeller):
-            names, added = free_names(result.added.columns, result.table.columns), result.added
-            table = pd.concat([result.table, added.rename(columns=names)], axis=1)
-            everything.write(
-                table.drop(columns=[names[name] for name in _suggestions_past(top, added)])
+            names = free_names(result.added.columns, taken)
+            added, unasked = (
+                result.added.rename(columns=names),
+                _suggestions_past(top, result.added),
             )
-            needs_review = added["needs_review"].to_numpy(np.bool_)
+            everything.extend(result.chunk, added.drop(columns=[names[name] for name in unasked]))
+            needs_review = result.added["needs_review"].to_numpy(np.bool_)
             if doubtful:
-                doubtful.write(table[needs_review])
+                doubtful.write(pd.concat([result.chunk.table, added], axis=1)[needs_review])
             flagged += int(needs_review.sum())
             drift.add(result.drift)
         if not everything.rows:
             raise CatalogError("It has no rows. Check the export.")
-        # Both are complete on disk before either replaces an earlier file.
-        for writer in filter(None, (everything, doubtful)):
-            writer.close()
     renamed = [
         f'The file has a column "{old}", so the new one is "{new}".'
         for old, new in names.items()
@@ -107,5 +103,5 @@ def predict_file(
         everything.rows,
         flagged,
         everything.escaped,
-        renamed + drift.remarks() + everything.remarks(),
+        renamed + drift.remarks() + outputs.remarks,
     )

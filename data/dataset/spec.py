@@ -79,14 +79,14 @@ class DatasetSpec:
         key = replace(key, group=options.resolve("group", names) or key.group)
         return DatasetSpec(census.target, schema, key, _time_column(census, options))
 
-    def open(self, path: Path, options: ReadOptions) -> FileSource:
+    def open(self, path: Path, options: ReadOptions, target: str | None = None) -> FileSource:
         """Open a file that should have these columns, even if it has no header."""
         names = [column.name for column in self.schema.columns]
+        options = replace(options, known=[*names, self.target.column])
         by_position = [positional_name(position) for position in range(1, len(names) + 2)]
         if {*names, self.target.column} != set(by_position):
-            source = FileSource(
-                path, replace(options, expected=[column.name for column in self.schema.used])
-            )
+            expected = [column.name for column in self.schema.used]
+            source = FileSource(path, replace(options, expected=expected, target=target))
         else:
             source = FileSource(path, options)
             if options.header is None and self.schema.used[0].name not in source.columns:

@@ -32,6 +32,7 @@ class Encoder:
     section: ClassVar[Section | None] = None  # of a record; the one that holds its main value
 
     is_identifier: ClassVar[bool] = False  # never learnt from, but it may join a product's rows
+    may_be_title: ClassVar[bool] = True  # if it is a text
     is_distinctive: ClassVar[bool] = False  # two products are never equal in it by chance
     # The accuracy beyond chance, by itself, at which it is a suspect. None is never screened.
     gives_away: ClassVar[float | None] = None

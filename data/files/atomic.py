@@ -2,12 +2,16 @@
 
 import os
 import shutil
+import sys
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from ..errors import OutputError
+
+STANDARD_STREAM = Path("-")
 
 
 def _draft_for(path: Path) -> Path:
@@ -29,10 +33,20 @@ def _same_or_inside(path: Path, other: Path) -> bool:
     return linked or path.resolve().is_relative_to(other.resolve())
 
 
-def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] = ()) -> None:
+def check_outputs(
+    outputs: Iterable[Path | None], inputs: Iterable[Path | None] = (), are_tables: bool = False
+) -> None:
     """Refuse, before any work is done, outputs that would fail or would destroy something."""
-    taken = {path: "an input" for path in inputs if path}
+    taken = {path: "an input" for path in inputs if path and path != STANDARD_STREAM}
+    is_streamed = False
     for path in filter(None, outputs):
+        if path == STANDARD_STREAM:
+            if not are_tables:
+                raise OutputError("Only a table can go to standard output. Name a file.")
+            if is_streamed:
+                raise OutputError("Only one output can go to standard output. Name a file.")
+            is_streamed = True
+            continue
         with _explained(path):
             for other, role in taken.items():
                 if _same_or_inside(path, other):
@@ -78,3 +92,20 @@ def whole_file(path: Path) -> Iterator[Path]:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def whole_stream() -> Iterator[Path]:
+    """Yield a path to write to. It is sent to standard output only if the block finishes."""
+    with TemporaryDirectory() as folder:
+        draft = Path(folder, "table")
+        with _explained(draft):
+            yield draft
+        with draft.open("rb") as written:
+            try:
+                shutil.copyfileobj(written, sys.stdout.buffer)
+                sys.stdout.buffer.flush()
+            except BrokenPipeError:  # as when `head` has seen enough
+                raise
+            except OSError as error:
+                raise OutputError(f"Standard output cannot be written: {error}.") from error

@@ -10,7 +10,6 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from ...backend import visible_gpus
@@ -138,8 +137,9 @@ class ClusterSource(FileSource):
     def __init__(self, source: FileSource, cluster: Cluster) -> None:
         vars(self).update(vars(source))
         self.cluster = cluster
-        remote = FileSource(Path(source.path).resolve(), source.options)
+        remote = copy.copy(source)
         remote.columns = source.columns
+        vars(remote).pop("first")  # its rows are not needed there
         self._remote = cluster.share(remote)
 
     def map[Result](

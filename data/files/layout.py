@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, chain
 from typing import Any
 
 from .. import limits
@@ -18,17 +19,20 @@ from ..values.units import UNITS, is_currency
 TextRow = Sequence[str]
 SAMPLE_ROWS = 300
 _MOST_TITLE_ROWS = 30
+_MOST_SUBHEADINGS = 5
+_FIELD_NAME = re.compile(r"[a-z:][\w\[\]#.=:-]*", re.ASCII)
 _TOTAL = re.compile(
     r"(grand |sub)?totals?:?|sum:?|summe:?|gesamt:?|合计|合計|итого:?", re.IGNORECASE
 )
 
 
 def is_value(cell: str) -> bool:
-    return read_number(cell) is not None or match_date(cell) is not None
+    has_digit = any(map(str.isnumeric, cell))
+    return has_digit and (read_number(cell) is not None or match_date(cell) is not None)
 
 
 def _filled(row: TextRow) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return sum(map(bool, map(str.strip, row)))
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,8 @@ def cell_patterns(rows: Sequence[TextRow], width: int) -> list[CellPattern]:
     found = []
     for index in range(width):
         cells = [row[index].strip().lower() for row in rows if len(row) > index]
-        values = [cell for cell in cells if not means_missing(cell)]
+        missing = set(filter(means_missing, set(cells)))
+        values = [cell for cell in cells if cell not in missing]
         numeric = sum(map(is_value, values[:20])) > 0.7 * len(values[:20])
         repeats = 0 < len(set(values)) <= len(values) / 4
         found.append(CellPattern(numeric, frozenset(cells) if repeats else None))
@@ -60,10 +65,8 @@ def _looks_like_data(row: TextRow, below: Sequence[TextRow]) -> bool:
     filled = [cell.strip() for cell in row if cell.strip()]
     if len(filled) > 1 and filled == [str(number) for number in range(len(filled))]:
         return False  # the header that pandas writes for unnamed columns
-    votes = 0
-    for cell, pattern in zip(
-        row, cell_patterns([r for r in below if r != row], len(row)), strict=True
-    ):
+    votes, below = 0, [other for other in below if other != row]
+    for cell, pattern in zip(row, cell_patterns(below, len(row)), strict=True):
         if not means_missing(cell) and (pattern.numeric or pattern.choices):
             votes += 1 if pattern.fits(cell) else -1
     # Several years in one row are column names, though they look like values.
@@ -81,10 +84,51 @@ def _is_units_row(row: TextRow, below: Sequence[TextRow]) -> bool:
     return any(numeric) and all(word in UNITS or is_currency(word) for word in bare)
 
 
+def _are_field_names(row: TextRow, below: Sequence[TextRow]) -> bool:
+    """Templates such as Amazon's head each column twice: for people, then for the importer."""
+    names = [cell.strip() for cell in row if cell.strip()]
+    return (
+        len(set(names)) == len(names) > 2
+        and all(map(_FIELD_NAME.fullmatch, names))
+        and sum("_" in name for name in names) > len(names) / 2
+        and not any(all(map(_FIELD_NAME.fullmatch, filter(None, other))) for other in below[:5])
+    )
+
+
+def _is_advice(row: TextRow, below: Sequence[TextRow]) -> bool:
+    """Words such as "Required" above several columns of numbers, and nothing like a product's."""
+    cells = zip(row, cell_patterns(below, len(row)), strict=True)
+    telling = [
+        (cell, p) for cell, p in cells if not means_missing(cell) and (p.numeric or p.choices)
+    ]
+    return (
+        sum(pattern.numeric for _, pattern in telling) > 1
+        and any(not pattern.numeric for _, pattern in telling)
+        and not any(pattern.fits(cell) for cell, pattern in telling)
+    )
+
+
+def _subheadings(below: Sequence[TextRow]) -> int:
+    count = 0
+    for row in below[: min(_MOST_SUBHEADINGS, len(below) - 1)]:
+        if any(map(is_value, row)) or not (
+            _is_units_row(row, below[count + 1 :])
+            or _are_field_names(row, below[count + 1 :])
+            or _is_advice(row, below[_MOST_SUBHEADINGS:])
+        ):
+            break
+        count += 1
+    return count
+
+
+def says_total(row: TextRow) -> bool:
+    words = [cell.strip() for cell in row if cell.strip() and read_number(cell) is None]
+    return len(words) == 1 and bool(_TOTAL.fullmatch(words[0]))
+
+
 def _is_totals_row(row: TextRow, rows_above: Iterable[TextRow]) -> bool:
     """A row that says "Total", and whose other cells add up their columns."""
-    words = [cell.strip() for cell in row if cell.strip() and read_number(cell) is None]
-    if len(words) != 1 or not _TOTAL.fullmatch(words[0]):
+    if not says_total(row):
         return False
     above = list(rows_above)
     for index, total in enumerate(map(read_number, row)):
@@ -111,15 +155,23 @@ def rows_before_totals(rows: Sequence[Sequence[Any]]) -> int:
 class Layout:
     names: list[str]
     header: TextRow | None
+    header_rows: list[int]  # the header, and any row of field names below it
     titles: int  # filled rows above the table
-    has_units_row: bool
     start: int  # the first row of data
+    subheadings: int = 0  # rows of units, field names or advice between the header and the data
+
+    @property
+    def written_names(self) -> dict[str, str]:
+        header = self.header or ()
+        return dict(zip(self.names, header, strict=True)) if len(header) == len(self.names) else {}
 
     def notes(self) -> list[str]:
         remarks = {
             f"{self.titles} row(s) above the table are skipped.": self.titles,
             "There is no header, so the columns are named by position.": self.header is None,
-            "The row of units below the header is skipped.": self.has_units_row,
+            f"{self.subheadings} row(s) of units, names or advice below the header are skipped.": (
+                self.subheadings
+            ),
         }
         return [remark for remark, applies in remarks.items() if applies]
 
@@ -166,16 +218,25 @@ def find_layout(rows: Sequence[TextRow], header: bool | None, expected: Collecti
     ]
     if named and header is not False:
         start, header = (start if start in named else named[0]), True
-    elif header is None:
-        header = not _looks_like_data(rows[start], rows[start + 1 :])
+    elif header is not False:
+        # Field names are the same in every language, so they make the better header.
+        for index in range(start + 1, min(start + 3, len(rows) - 1)):
+            if _are_field_names(rows[index], rows[index + 1 :]) and not any(
+                map(is_value, chain.from_iterable(rows[start:index]))
+            ):
+                start = index
+        header = header or not _looks_like_data(rows[start], rows[start + 1 :])
     titles = sum(bool(_filled(row)) for row in rows[:start])
     if not header:
-        return Layout(distinct_names([""] * width), None, titles, False, start)
+        return Layout(distinct_names([""] * width), None, [], titles, start)
     names, below = list(rows[start]), rows[start + 1 :]
     if len(names) == width - 1 and _has_row_names(below):
         names.insert(0, "")
-    has_units = len(below) > 1 and _is_units_row(below[0], below[1:])
-    return Layout(distinct_names(names), rows[start], titles, has_units, start + 1 + has_units)
+    count = _subheadings(below)
+    repeats = [start + 1 + i for i in range(count) if _are_field_names(below[i], below[i + 1 :])]
+    return Layout(
+        distinct_names(names), rows[start], [start, *repeats], titles, start + 1 + count, count
+    )
 
 
 def _has_row_names(rows: Sequence[TextRow]) -> bool:
@@ -183,17 +244,38 @@ def _has_row_names(rows: Sequence[TextRow]) -> bool:
     return all(row[0] == str(number) and row[-1] for number, row in enumerate(rows[:5], 1) if row)
 
 
+def _stops_early(row: TextRow, columns: Sequence[CellPattern]) -> bool:
+    """Whether a short row lacks its last cells, and not some in the middle."""
+    in_place = list(map(CellPattern.fits, columns, row))
+    if all(in_place):
+        return True
+    if any(column.numeric and not fits for column, fits in zip(columns, in_place, strict=False)):
+        return False
+
+    def evidence(column: CellPattern, cell: str) -> int:
+        """Free text fits anything, so it proves nothing."""
+        if not (cell.strip() and (column.numeric or column.choices)):
+            return 0
+        return 1 if column.fits(cell) else -column.numeric
+
+    moved = columns[len(columns) - len(row) :]
+    gains = (
+        evidence(new, c) - evidence(old, c)
+        for c, old, new in zip(row, columns, moved, strict=False)
+    )
+    return max(accumulate(reversed(list(gains)))) <= 0
+
+
 def mend(row: TextRow, columns: Sequence[CellPattern], separator: str) -> list[str] | None:
     """Give a ragged row the right number of cells, if there is just one sensible way."""
     surplus = len(row) - len(columns)
-    if surplus > 0 and not _filled(row[len(columns) :]):
-        return list(row[: len(columns)])
     if surplus < 0:
-        ways = [[*row, *[""] * -surplus]]
-    else:  # a separator was left unquoted in one cell
-        ways = [
-            [*row[:at], separator.join(row[at : at + surplus + 1]), *row[at + surplus + 1 :]]
-            for at in range(len(columns))
-        ]
+        return [*row, *[""] * -surplus] if _stops_early(row, columns) else None
+    if not _filled(row[len(columns) :]):
+        return list(row[: len(columns)])
+    ways = [  # a separator was left unquoted in one cell
+        [*row[:at], separator.join(row[at : at + surplus + 1]), *row[at + surplus + 1 :]]
+        for at in range(len(columns))
+    ]
     sensible = [way for way in ways if all(map(CellPattern.fits, columns, way))]
     return sensible[0] if len(sensible) == 1 else None

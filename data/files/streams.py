@@ -1,64 +1,108 @@
-"""A text file, gzipped or not, as blocks of whole lines."""
+"""A file as text: its encoding, and its blocks of whole lines."""
 
 import codecs
-import gzip
 import io
+import re
 from collections.abc import Iterator
-from contextlib import ExitStack
-from pathlib import Path
-from typing import IO
-
-import charset_normalizer
+from contextlib import contextmanager
+from functools import partial
+from itertools import islice
+from typing import TextIO
 
 from .. import limits
 from ..errors import CatalogError
+from .chunks import Encoding
+from .input_file import InputFile
 
-_BLOCK_CHARACTERS = 2**22
-_SAMPLE_BYTES = 2**24
+BLOCK_CHARACTERS = 2**22
+_SAMPLE_BYTES = 2**22
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *(f"cp{page}" for page in (1250, 1251, 1252, 1253, 1254, 1255, 1256, 932, 949)),
+    *("gb18030", "big5"),
+)
+_CELL_ENDS = bytes.maketrans(b'\t,;"', b"\n" * 4)
+_MARKS = codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
+_DECLARED = re.compile(rb"""\s*<\?xml[^>]* encoding=["']([\w.-]+)""")
 
 
-def _guess_encoding(sample: bytes) -> str:
-    if len(sample) == _SAMPLE_BYTES and not sample.startswith((codecs.BOM_LE, codecs.BOM_BE)):
-        sample = sample[: sample.rfind(b"\n")]  # not in the middle of a character
-    match = charset_normalizer.from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if match is None:
-        raise CatalogError(
-            "It is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding with --encoding."
-        )
-    return match.encoding
+def detected(sample: bytes) -> tuple[str | None, str | None]:
+    """The encoding, unless it is not text; and the media type."""
+    import chardet
+
+    found = chardet.detect_all(
+        sample, ignore_threshold=True, include_encodings=_ENCODINGS, compat_names=False
+    )
+    # A few signs such as "£" fit any code page, and Windows-1252 is by far the commonest.
+    best = max(found, key=lambda each: each["confidence"] * (1 + (each["encoding"] == "cp1252")))
+    return best["encoding"], best["mime_type"]
 
 
-def line_blocks(path: Path, encoding: str | None) -> Iterator[tuple[list[str], int]]:
-    """Yield some lines, with their ends, and how many of the file's bytes have been read."""
-    with ExitStack() as stack:
-        packed = stack.enter_context(path.open("rb"))
-        raw: IO[bytes] | gzip.GzipFile = packed
-        if packed.peek(2)[:2] == b"\x1f\x8b":
-            raw = stack.enter_context(gzip.GzipFile(fileobj=packed))
-        if encoding is None:
-            encoding = _guess_encoding(raw.read(_SAMPLE_BYTES))
-            raw.seek(0)
+def head_of(file: InputFile) -> bytes:
+    with file.open() as stream:
+        return stream.read(2**16)
+
+
+def _telling_cells(file: InputFile) -> bytes:
+    """Plain ASCII reads alike in every encoding, and would drown the rest."""
+    with file.open() as stream:
+        for block in iter(partial(stream.read, _SAMPLE_BYTES), b""):
+            if not block.isascii():
+                lines = (block + stream.readline(_SAMPLE_BYTES)).splitlines()
+                telling = b"\n".join(islice((each for each in lines if not each.isascii()), 2000))
+                cells = telling.translate(_CELL_ENDS).splitlines()
+                return b" ".join(cell for cell in cells if not cell.isascii())
+    return b""
+
+
+def encoding_of(file: InputFile, named: str | None) -> Encoding:
+    if "encoding" not in file.learnt:
+        head = head_of(file)
+        if named is None and (declared := _DECLARED.match(head)):
+            named = declared[1].decode()
+        if named is None:
+            is_marked = head.startswith(_MARKS) or b"\0" in head[:100]
+            named = detected(head if is_marked else _telling_cells(file))[0] or "utf-8"
         try:
-            "".encode(encoding)
+            "".encode(named)
         except LookupError as error:
-            raise CatalogError(
-                f'There is no encoding "{encoding}". Try one such as cp1251.'
-            ) from error
-        stream = stack.enter_context(io.TextIOWrapper(raw, encoding, newline=""))
-        unpacked = 0
-        try:
-            while block := stream.read(_BLOCK_CHARACTERS):
-                rest = stream.readline(limits.LINE_CHARACTERS)
-                if len(rest) == limits.LINE_CHARACTERS:
-                    raise CatalogError(f"A line is over the limit of {len(rest):,} characters.")
-                block = block if unpacked else block.removeprefix("\ufeff")
-                unpacked += len(block)
-                if unpacked > limits.GZIP_RATIO * (packed.tell() + 2**13):
-                    raise CatalogError(
-                        f"It unpacks to over {limits.GZIP_RATIO} times its size, which is the "
-                        "limit. If it is a real catalog, unpack it first."
-                    )
-                yield io.StringIO(block + rest, newline="").readlines(), packed.tell()
-        except UnicodeError as error:
-            message = f"It is not all {encoding} text. Name its encoding with --encoding."
+            message = f'There is no encoding "{named}". Try one such as cp1251.'
             raise CatalogError(message) from error
+        codec = codecs.lookup(named).name.removesuffix("-sig").replace("ascii", "utf-8")
+        if codec in ("utf-16", "utf-32"):  # a copy keeps the order of the bytes
+            codec += "-be" if head.startswith("\ufeff".encode(codec + "-be")) else "-le"
+        has_mark = codec.startswith("utf") and head.startswith("\ufeff".encode(codec))
+        file.learnt["encoding"] = Encoding(codec, has_mark)
+    encoding: Encoding = file.learnt["encoding"]
+    return encoding
+
+
+@contextmanager
+def open_text(file: InputFile, encoding: Encoding) -> Iterator[TextIO]:
+    """After any byte order mark, and with line ends as they are."""
+    with file.open() as stream, io.TextIOWrapper(stream, encoding.codec, newline="") as text:
+        try:
+            text.read(encoding.has_mark)
+            yield text
+        except UnicodeDecodeError as error:
+            message = f"It is not all {encoding.codec} text. Name its encoding with --encoding."
+            raise CatalogError(message) from error
+
+
+def share_read(text: TextIO, file: InputFile) -> float:
+    return text.buffer.tell() / file.size
+
+
+def lines_of(text: str) -> list[str]:
+    """With their ends. `str.splitlines` would also break at characters that a cell may hold."""
+    return io.StringIO(text, newline="").readlines()
+
+
+def line_blocks(file: InputFile, encoding: Encoding) -> Iterator[tuple[str, float]]:
+    """Yield some whole lines, and the share of the file that has been read."""
+    with open_text(file, encoding) as text:
+        while block := text.read(BLOCK_CHARACTERS):
+            rest = text.readline(limits.LINE_CHARACTERS)
+            if len(rest) == limits.LINE_CHARACTERS:
+                raise CatalogError(f"A line is over the limit of {len(rest):,} characters.")
+            yield block + rest, share_read(text, file)

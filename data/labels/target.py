@@ -20,8 +20,8 @@ _REMEDY = "Name the category column with --target."
 
 
 def label_key(label: str) -> str:
-    """Equal for spellings that differ only in case or spaces."""
-    return compact(unicodedata.normalize("NFC", label).casefold())
+    """Equal for spellings that differ only in case, spaces or Unicode form."""
+    return compact(unicodedata.normalize("NFKC", label).casefold())
 
 
 @dataclass(frozen=True)
@@ -59,8 +59,14 @@ class Target:
         numbers = {label_key(name): number for number, name in enumerate(self.classes)}
         return numbers | {"": UNLABELLED}
 
+    @cached_property
+    def _exact_numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.classes)}
+
     def number_of(self, spelling: str) -> int:
-        return self._numbers.get(label_key(spelling), UNKNOWN)
+        # An earlier release may have made two classes of what is now one spelling.
+        exact = self._exact_numbers.get(spelling)
+        return self._numbers.get(label_key(spelling), UNKNOWN) if exact is None else exact
 
     def numbers_of(self, cells: Cells) -> Integers:
         spellings, which = distinct(as_strings(cells))

@@ -31,7 +31,7 @@ def find_title(table: pd.DataFrame, columns: list[Column]) -> str | None:
     """Of the short texts that most rows have, one named as a title, or else the first."""
     variety, table = {}, subsample(table, 20_000)
     for column in columns:
-        if column.is_text:
+        if column.is_text and column.encoder.may_be_title:
             cells = pc.utf8_trim_whitespace(as_strings(table[column.name]))
             lengths = pc.utf8_length(cells).to_numpy()
             is_short = lengths.sum() <= _LONGEST_TITLE * np.count_nonzero(lengths)

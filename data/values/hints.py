@@ -8,9 +8,8 @@ from .units import unit_in_name
 _ID = r"id|ids|identifier|uuid|guid|key|code|codigo|código|cod|nr|no|number|ref|reference|référence"
 _PRODUCT_ID = r"sku|ean|upc|gtin|asin|isbn|mpn|barcode|handle|slug"
 _PRODUCT = r"product|item|article|variant|listing|artikel|produit|producto|produto"
-_TAXONOMY = re.compile(
-    r"categor|kategor|taxonom|breadcrumb|department|\b(sub)?(class|type|group|dept|aisle|family)\b"
-)
+_CATEGORY = r"categor|kategor|taxonom|breadcrumb|department"
+_TAXONOMY = re.compile(rf"{_CATEGORY}|\b(sub)?(class|type|group|dept|aisle|family)\b")
 _TITLE = re.compile(rf"(({_PRODUCT}|sku)?(display)?(title|name|titel|nom|nombre|nome))|{_PRODUCT}")
 _PROSE = re.compile(r"\b(description|desc|tags|keywords|body|summary|text)\b|title$")
 _MEASUREMENT = re.compile(
@@ -36,6 +35,11 @@ def names_a_title(name: str) -> bool:
 
 def names_a_taxonomy(name: str) -> bool:
     return bool(_TAXONOMY.search(_spaced(name)))
+
+
+def names_a_category(name: str) -> bool:
+    """A "type" or a "group" may be a plain attribute, but these are not."""
+    return bool(re.search(_CATEGORY, name.casefold()))
 
 
 def names_a_measurement(name: str) -> bool:

@@ -5,20 +5,35 @@ import re
 from collections import Counter
 from contextlib import suppress
 from itertools import islice
+from typing import NamedTuple
 
 from ... import limits
 from ...errors import CatalogError
 from ...values.hints import names_a_title
 from ..layout import SAMPLE_ROWS
+from ..streams import lines_of
 
 Rows = list[list[str]]
 
+NULL = "\\N"  # as databases write a missing value
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "0": ""}
+
+
+class Parsed(NamedTuple):
+    rows: Rows
+    ends: list[int]  # the line on which each row ends
+    used: int  # how many of the lines they took
+    loose: list[int]  # the lines whose quotes do not pair up
+
 
 def find_separator(lines: list[str]) -> str:
-    """The one that splits the most rows into the same number of cells."""
+    """The one that splits the most rows into the same number of cells; then, the first row."""
 
     def agreement(separator: str) -> int:
-        rows = islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), SAMPLE_ROWS)
+        unescaped = (line.replace('\\"', "") if line.count('"') % 2 else line for line in lines)
+        reader = csv.reader(unescaped, delimiter=separator, skipinitialspace=True)
+        rows = islice(reader, SAMPLE_ROWS)
         widths: Counter[int] = Counter()
         with suppress(csv.Error):  # the real reading names the line
             widths.update(len(row) for row in rows if "".join(row).strip())
@@ -30,8 +45,14 @@ def find_separator(lines: list[str]) -> str:
     )
     if lines and names_a_title(lines[0]) and bare:
         return "\t"  # a list of titles, whose commas are their own
-    scores = {separator: agreement(separator) for separator in "\t;,|"}
-    return max(scores, key=scores.__getitem__) if any(scores.values()) else ","
+    text = "".join(lines[:SAMPLE_ROWS])
+    marks = [separator for separator in "\t;,|" if separator in text]
+    scores = {mark: (score, mark in lines[0]) for mark in marks if (score := agreement(mark))}
+    return max(scores, key=scores.__getitem__, default=",")
+
+
+def first_lines(text: str, count: int) -> list[str]:
+    return [line[0] for line in islice(_LINE.finditer(text), count)]
 
 
 def pads_separators(lines: list[str], separator: str) -> bool:
@@ -50,16 +71,55 @@ def split_loosely(line: str, separator: str) -> list[str]:
     return [bare or quoted.replace('""', '"') for quoted, bare in cells]
 
 
+def _for_csv_reader(line: str, separator: str) -> str:
+    """It takes whatever follows a backslash as itself, so "\\n" would become "n"."""
+
+    def escaped(found: re.Match[str]) -> str:
+        if found[1] in _ESCAPES:
+            return _ESCAPES[found[1]] and "\\" + _ESCAPES[found[1]]
+        return found[0] if found[1] in f"\\\"'\r\n{separator}" else "\\" + found[0]
+
+    return re.sub(r"(?s)\\(.)", escaped, line) if "\\" in line else line
+
+
+def escapes_with_backslashes(text: str, separator: str) -> bool:
+    """Whether more rows are whole when read so; or as many, in a file like MySQL's."""
+    mark = re.escape(separator)
+    if "\\" not in text:
+        return False
+    like_mysql = bool(re.search(rf"(?m)(^|{mark})\\N({mark}|\r?$)", text)) and set(
+        re.findall(r"(?s)\\(.)", text)
+    ) <= {*_ESCAPES, *f"N\\\"'\r\n{separator}"}
+    if '\\"' not in text:
+        return like_mysql
+
+    lines = lines_of(text)
+
+    def faults(backslashes: bool) -> int:
+        rows, _, used, loose = parse_lines(lines, 1, separator, False, backslashes)
+        widths = Counter(map(len, filter(None, rows)))
+        return len(loose) + len(lines) - used + widths.total() - max(widths.values(), default=0)
+
+    return faults(True) < faults(False) + like_mysql
+
+
 def parse_lines(
-    lines: list[str], first: int, separator: str, is_last: bool
-) -> tuple[Rows, list[int], int]:
-    """The rows, the line on which each ends, and how many of ``lines`` they used."""
+    lines: list[str], first: int, separator: str, is_last: bool, backslashes: bool
+) -> Parsed:
     rows: Rows = []
     ends: list[int] = []
+    loose: list[int] = []
     used, padded = 0, pads_separators(lines, separator)
+    if backslashes:
+        lines = [_for_csv_reader(line, separator) for line in lines]
     while used < len(lines):
-        remaining = map(lines.__getitem__, range(used, len(lines)))
-        reader = csv.reader(remaining, delimiter=separator, skipinitialspace=padded, strict=True)
+        reader = csv.reader(
+            map(lines.__getitem__, range(used, len(lines))),
+            delimiter=separator,
+            escapechar="\\" if backslashes else None,
+            skipinitialspace=padded,
+            strict=True,
+        )
         before, base = len(rows), first + used - 1
         try:
             for row in reader:
@@ -77,10 +137,11 @@ def parse_lines(
                 ) from error
             rows.append(row)
             ends.append(first + used)
+            loose.append(first + used)
             used += 1
         else:
             used = len(lines)
-    return rows, ends, used
+    return Parsed(rows, ends, used, loose)
 
 
 def _is_one_long_cell(lines: list[str], at: int, error: csv.Error) -> bool:

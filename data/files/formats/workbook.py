@@ -1,72 +1,139 @@
-"""Excel workbooks."""
+"""Spreadsheets: xlsx, the older xls, and OpenDocument."""
 
-import re
+import io
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 import numpy as np
 import pandas as pd
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from ... import limits
 from ...errors import CatalogError
 from ...values.cells import cell_text
-from ..chunks import Chunk, ReadOptions, typed_column
-from ..layout import SAMPLE_ROWS, find_layout, rows_before_totals
+from ...values.hints import names_a_title
+from ...values.names import name_key, quoted
+from ..chunks import Chunk, Dialect, ReadOptions, typed_column
+from ..input_file import InputFile
+from ..layout import SAMPLE_ROWS, Layout, find_layout, rows_before_totals
+from . import ods_xml, xlsx_xml
+from .padded_codes import code_pattern, shown_code
 
 Place = tuple[int, int]  # a row and a column, from 0
 Merge = tuple[Place, Place]
+Padded = Iterable[tuple[int, int, list[str]]]
 
 
-def _check_size(path: Path) -> None:
-    """A sheet is unpacked whole, and takes memory for every cell up to its furthest one."""
-    with zipfile.ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > limits.WORKBOOK_BYTES:
-            raise CatalogError(
-                f"It unpacks to over the limit of {limits.WORKBOOK_BYTES >> 30} GB. Save it as CSV."
-            )
-        for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
-            with archive.open(name) as sheet:
-                corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', sheet.read(4096))
-            letters = enumerate(reversed(corner[1] if corner else b""))
-            columns = sum((letter - 64) * 26**place for place, letter in letters)
-            if corner and columns * int(corner[2]) > limits.WORKBOOK_CELLS:
-                raise CatalogError(
-                    f"A sheet reaches cell {(corner[1] + corner[2]).decode()}, past the limit of "
-                    f"{limits.WORKBOOK_CELLS:,} cells. Delete the stray cells, or save it as CSV."
-                )
+@dataclass(frozen=True)
+class SheetOrigin:
+    name: str
+    header_rows: list[int]  # from 1
+    width: int  # the columns up to the last that holds something
 
 
-def _open_sheet(path: Path, wanted: str | None) -> tuple[CalamineSheet, list[str]]:
-    """The sheet that is asked for, or else the largest."""
+@contextmanager
+def _explained(kind: str) -> Iterator[None]:
     try:
-        _check_size(path)
-        with CalamineWorkbook.from_path(path) as book:
-            names = book.sheet_names
-            if wanted is not None and wanted not in names:
-                raise CatalogError(
-                    f'It has no sheet "{wanted}". Its sheets are {", ".join(names)}.'
-                )
-            sheets = (
-                book.get_sheet_by_name(name, load_merged_cells=True)
-                for name in ([wanted] if wanted else names)
-            )
-            sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
-            note = (
-                f'Reading "{sheet.name}", the largest of {len(names)} sheets. Choose with --sheet.'
-            )
-            return sheet, [note] if len(names) > 1 and not wanted else []
-    except (zipfile.BadZipFile, CalamineError) as error:
-        raise CatalogError(
-            f"It is not a readable xlsx workbook ({error}). Save it again."
-        ) from error
+        yield
+    except PasswordError as error:
+        raise CatalogError("It is locked with a password. Save a copy without one.") from error
+    except (zipfile.BadZipFile, CalamineError, ParseError, KeyError, UnicodeError) as error:
+        message = f"It is not a readable {kind} workbook ({error}). Save it again, or as CSV."
+        raise CatalogError(message) from error
+
+
+def _archive(stored: Path | io.BytesIO) -> zipfile.ZipFile:
+    archive = zipfile.ZipFile(stored)
+    limits.check_bytes(sum(member.file_size for member in archive.infolist()))
+    return archive
+
+
+def _head(sheet: CalamineSheet) -> list[list[str]]:
+    return [list(map(cell_text, row)) for row in sheet.to_python(nrows=SAMPLE_ROWS)]
+
+
+def _fitness(sheet: CalamineSheet, expected: Collection[str]) -> tuple[int, ...]:
+    """Products have the expected columns, and repeat values as a list of categories does not."""
+    head, wanted = _head(sheet), set(map(name_key, expected))
+    keys = [list(map(name_key, row)) for row in head[:30]] or [[]]
+    top = max(range(len(keys)), key=lambda index: len(wanted.intersection(keys[index])))
+    found = [position for position, key in enumerate(keys[top]) if key in wanted]
+    below = [[row[position] for row in head[top + 1 :] if row[position]] for position in found]
+    return (
+        len(found),
+        any(len(set(cells)) < len(cells) for cells in below),
+        any(names_a_title(key) for row in keys for key in row),
+        sheet.height * sheet.width,
+    )
+
+
+def _open_sheet(
+    stored: Path | io.BytesIO,
+    options: ReadOptions,
+    has_merges: bool = True,
+    check: Callable[[str], None] = lambda name: None,
+) -> tuple[CalamineSheet, list[str]]:
+    """The sheet that is asked for, or else the visible one that looks most like the products."""
+    if isinstance(stored, io.BytesIO):
+        stored.seek(0)
+    # Not by its path, since calamine would go by the ending.
+    with stored.open("rb") if isinstance(stored, Path) else io.BytesIO(stored.read()) as stream:
+        book = CalamineWorkbook.from_filelike(stream)
+    sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    names = [each.name for each in sheets]
+    visible = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
+    if options.sheet is not None and options.sheet not in names:
+        raise CatalogError(f'It has no sheet "{options.sheet}". Its sheets are {quoted(names)}.')
+    candidates = visible or names if options.sheet is None else [options.sheet]
+    if not candidates:
+        raise CatalogError("It has no sheet of cells. Check the export.")
+
+    wanted = [*options.expected, *filter(None, [options.target])]
+
+    def loaded(name: str) -> CalamineSheet:
+        check(name)
+        return book.get_sheet_by_name(name, load_merged_cells=has_merges)
+
+    with book:
+        if len(candidates) == 1:
+            sheet = loaded(candidates[0])
+        else:
+            sheet = max(map(loaded, candidates), key=lambda each: _fitness(each, wanted))
+    others = [name + " (hidden)" * (name not in visible) for name in names if name != sheet.name]
+    note = f'Reading sheet "{sheet.name}", not {quoted(others)}. Choose another with --sheet.'
+    return sheet, [note] if others and options.sheet is None else []
 
 
 def _native(cell: Any) -> Any:
     is_whole = type(cell) is float and cell.is_integer() and abs(cell) < 2**53
     return int(cell) if is_whole else None if cell == "" else cell
+
+
+def _column(cells: Collection[Any]) -> Any:
+    if set(map(type, cells)) != {str}:
+        cells = list(map(_native, cells))
+    return typed_column(list(cells), set(map(type, cells)))
+
+
+def _show_codes(rows: list[list[Any]], padded: Padded, corner: Place) -> None:
+    for top, left, pattern in padded:
+        row, column = top - corner[0], left - corner[1]
+        if 0 <= row < len(rows) and 0 <= column < len(rows[row]):
+            number = _native(rows[row][column])
+            if type(number) is int and number >= 0:
+                rows[row][column] = shown_code(number, pattern)
 
 
 def _fill_merged(rows: list[list[Any]], merges: list[Merge], corner: Place, start: int) -> None:
@@ -79,21 +146,77 @@ def _fill_merged(rows: list[list[Any]], merges: list[Merge], corner: Place, star
                     row[column] = rows[first][column]
 
 
-def read_workbook(path: Path, options: ReadOptions) -> Iterator[Chunk]:
-    sheet, notes = _open_sheet(path, options.sheet)
-    rows, merges, corner = sheet.to_python(), sheet.merged_cell_ranges, sheet.start or (0, 0)
-    del sheet  # it holds a second copy of the cells
+def _chunk(
+    sheet: CalamineSheet,
+    notes: list[str],
+    merges: list[Merge],
+    padded: Padded,
+    options: ReadOptions,
+) -> Chunk:
+    layout: Layout = find_layout(_head(sheet), options.header, options.expected)
+    rows, corner = sheet.to_python(), sheet.start or (0, 0)
     first_number = corner[0] + 1  # blank rows above the cells are not in ``rows``
-    head = [[cell_text(cell) for cell in row] for row in rows[:SAMPLE_ROWS]]
-    layout = find_layout(head, options.header, options.expected)
     kept = [i for i in range(layout.start, len(rows)) if any(str(cell).strip() for cell in rows[i])]
     if (count := rows_before_totals([rows[index] for index in kept])) < len(kept):
         notes.append(f"The totals from row {kept[count] + first_number} on are skipped.")
         kept = kept[:count]
+    _show_codes(rows, padded, corner)
     _fill_merged(rows, merges, corner, layout.start)  # last, so that blank rows stay blank
-    columns = {}
-    for position, name in enumerate(layout.names):
-        cells = [_native(rows[index][position]) for index in kept]
-        columns[name] = typed_column(cells, set(map(type, cells)))
-    index = pd.Index(np.array(kept, np.int64) + first_number, name="row")
-    yield Chunk(pd.DataFrame(columns, index), notes=notes + layout.notes())
+    rows = [rows[index] for index in kept]
+    columns = {name: _column([row[at] for row in rows]) for at, name in enumerate(layout.names)}
+    header_rows = [index + first_number for index in layout.header_rows]
+    return Chunk(
+        pd.DataFrame(columns, pd.Index(np.array(kept, np.int64) + first_number, name="row")),
+        dialect=Dialect(header=layout.written_names),
+        origin=SheetOrigin(sheet.name, header_rows, corner[1] + sheet.width),
+        notes=notes + layout.notes(),
+    )
+
+
+def read_xlsx(file: InputFile, options: ReadOptions) -> Iterator[Chunk]:
+    stored = file.seekable()
+    with _explained("xlsx"), _archive(stored) as archive:
+        sheet, notes = _open_sheet(
+            stored, options, check=lambda n: xlsx_xml.check_extent(archive, n)
+        )
+        padded = xlsx_xml.padded_cells(archive, sheet.name)
+        chunk = _chunk(sheet, notes, sheet.merged_cell_ranges, padded, options)
+    del sheet
+    yield chunk
+
+
+def read_ods(file: InputFile, options: ReadOptions) -> Iterator[Chunk]:
+    stored = file.seekable()
+    with _explained("OpenDocument"), _archive(stored) as archive:
+        content = archive.read("content.xml").decode()
+        ods_xml.check_repeats(content)
+        sheet, notes = _open_sheet(stored, options, has_merges=False)
+    merges = ods_xml.merged_cells(content, sheet.name)
+    yield _chunk(sheet, notes, merges, ods_xml.padded_cells(content, sheet.name), options)
+
+
+def _padded_in_xls(contents: bytes, name: str) -> Padded:
+    import xlrd
+
+    try:
+        with xlrd.open_workbook(
+            file_contents=contents, formatting_info=True, on_demand=True, logfile=io.StringIO()
+        ) as book:
+            formats = (book.format_map.get(style.format_key) for style in book.xf_list)
+            patterns = [each and code_pattern(each.format_str or "") for each in formats]
+            sheet = book.sheet_by_name(name) if any(patterns) else None
+    except Exception as error:  # it raises every kind on a damaged file
+        raise CalamineError(error) from error
+    for row, cells in enumerate(sheet.get_rows() if sheet else ()):
+        for column, cell in enumerate(cells):
+            if pattern := patterns[cell.xf_index]:
+                yield row, column, pattern
+
+
+def read_xls(file: InputFile, options: ReadOptions) -> Iterator[Chunk]:
+    limits.check_bytes(file.size)
+    with _explained("xls"), file.open() as stream:
+        contents = stream.read()
+        sheet, notes = _open_sheet(io.BytesIO(contents), options)
+        padded = _padded_in_xls(contents, sheet.name)
+        yield _chunk(sheet, notes, sheet.merged_cell_ranges, padded, options)

@@ -149,7 +149,7 @@ def test_cells_and_rows_survive_the_edges_of_blocks(read, monkeypatch):
     text = CLEAN + "".join(f'"line\nbreak {n}",{n}.25,A\n' for n in range(100))
     text += "".join(BODY + f'"quoted, ""twice""",1.5,A\n{oddity}\n' + BODY for oddity in ODDITIES)
     whole = read(text)
-    monkeypatch.setattr(streams, "_BLOCK_CHARACTERS", 301)
+    monkeypatch.setattr(streams, "BLOCK_CHARACTERS", 301)
     pd.testing.assert_frame_equal(read(text), whole)
 
 
