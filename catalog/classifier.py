@@ -44,7 +44,8 @@ class CatalogClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         Choose the review threshold so that this share of the unreviewed labels is right.
     ignore, use : lists of column names
         Leave columns out, or keep ones that would be left out.
-    types : mapping of column name to "number", "category", "text", "date", "vector" or "id"
+    types : mapping of column name to kind
+        "number", "category", "text", "date", "attributes", "vector" or "id".
     group, time : column name or None
         Hold out whole groups, or the latest rows.
     decimal : ".", "," or None

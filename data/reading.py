@@ -59,7 +59,8 @@ def read_catalog(
 
     Parameters
     ----------
-    types : mapping of column name to "number", "category", "text", "date", "vector" or "id"
+    types : mapping of column name to kind
+        "number", "category", "text", "date", "attributes", "vector" or "id".
     encoding, header, sheet
         For a file whose encoding, header or sheet is not found correctly.
     decimal : "." or ","

@@ -28,9 +28,9 @@ class Parsed(NamedTuple):
 
 
 def find_separator(lines: list[str]) -> str:
-    """The one that splits the most rows into the same number of cells; then, the first row."""
+    """The one that splits the greatest share of the rows into the same number of cells."""
 
-    def agreement(separator: str) -> int:
+    def agreement(separator: str) -> float:
         unescaped = (line.replace('\\"', "") if line.count('"') % 2 else line for line in lines)
         reader = csv.reader(unescaped, delimiter=separator, skipinitialspace=True)
         rows = islice(reader, SAMPLE_ROWS)
@@ -38,7 +38,7 @@ def find_separator(lines: list[str]) -> str:
         with suppress(csv.Error):  # the real reading names the line
             widths.update(len(row) for row in rows if "".join(row).strip())
         commonest = max((count for width, count in widths.items() if width > 1), default=0)
-        return commonest if 3 * commonest > widths[1] else 0
+        return commonest / widths.total() if 3 * commonest > widths[1] else 0
 
     bare = sum(
         not any(mark in line for mark in "\t;,|") for line in lines[1:SAMPLE_ROWS] if line.strip()
@@ -47,7 +47,7 @@ def find_separator(lines: list[str]) -> str:
         return "\t"  # a list of titles, whose commas are their own
     text = "".join(lines[:SAMPLE_ROWS])
     marks = [separator for separator in "\t;,|" if separator in text]
-    scores = {mark: (score, mark in lines[0]) for mark in marks if (score := agreement(mark))}
+    scores = {mark: score for mark in marks if (score := agreement(mark))}
     return max(scores, key=scores.__getitem__, default=",")
 
 
