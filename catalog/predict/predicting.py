@@ -77,7 +77,7 @@ def predict_file(
     )
     # A nested object is among the columns only as "name.key".
     taken = [*source.columns, *(name.partition(".")[0] for name in source.columns)]
-    flagged, names, drift = 0, {}, Drift()
+    readable, flagged, names, drift = 0, 0, {}, Drift()
     with writing(source) as outputs:
         everything, doubtful = outputs.copy(out), outputs.table(review) if review else None
         for result in source.map(work, "Labelling", progress, labeller):
@@ -92,8 +92,10 @@ def predict_file(
                 doubtful.write(pd.concat([result.chunk.table, added], axis=1)[needs_review])
             flagged += int(needs_review.sum())
             drift.add(result.drift)
-        if not everything.rows:
-            raise CatalogError("It has no rows. Check the export.")
+            readable += len(added) - len(result.chunk.unclear)
+        if not readable:
+            problem = "None of its rows fits its header" if everything.rows else "It has no rows"
+            raise CatalogError(f"{problem}. Check the export.")
     renamed = [
         f'The file has a column "{old}", so the new one is "{new}".'
         for old, new in names.items()

@@ -46,6 +46,7 @@ class Dialect:
     encoding: Encoding = UTF_8
     separator: str = ""  # empty unless it is CSV
     newline: str = "\n"
+    is_padded: bool = False  # whether a space follows each separator
     backslashes: bool = False  # whether they escape quotes, as in MySQL
     header: Mapping[str, str] = field(default_factory=dict)  # each column's name as it was written
     types: Mapping[str, pa.DataType] = field(default_factory=dict)  # of Parquet's columns

@@ -1,8 +1,6 @@
 """A file, or a folder of parts, that can be read in chunks as often as needed."""
 
 import os
-import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -19,7 +17,7 @@ from ..values.names import name_key
 from .atomic import STANDARD_STREAM
 from .chunks import Chunk, ReadOptions
 from .formats import READERS, format_of
-from .input_file import InputFile
+from .input_file import DAMAGE, InputFile
 from .parts import find_parts, shown_name
 from .source import Source
 
@@ -42,7 +40,7 @@ def _reading(name: str) -> Iterator[None]:
     with naming(name):
         try:
             yield
-        except (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError) as error:
+        except (OSError, *DAMAGE) as error:
             raise CatalogError(f"It cannot be read: {error}.") from error
 
 

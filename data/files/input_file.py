@@ -3,6 +3,7 @@
 import gzip
 import io
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -14,6 +15,8 @@ from .. import limits
 from ..errors import CatalogError
 
 _BLOCK_BYTES = 2**22
+DAMAGE = (EOFError, zlib.error, zipfile.BadZipFile)  # what unpacking raises
+_ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2)
 PACKED_ENDINGS = (".gz", ".zip")
 
 
@@ -29,6 +32,14 @@ def _check_ratio(unpacked: int, packed: int) -> None:
             f"It unpacks to over {limits.UNPACKED_RATIO} times its size, which is the limit. If it "
             "is a real catalog, unpack it first."
         )
+
+
+def check_member(info: zipfile.ZipInfo) -> None:
+    if info.flag_bits & 1:
+        raise CatalogError("It is locked with a password. Unzip it first.")
+    if info.compress_type not in _ZIP_METHODS:
+        raise CatalogError("It is zipped by an unusual method. Unzip it first.")
+    _check_ratio(info.file_size, info.compress_size)
 
 
 @dataclass
@@ -52,9 +63,7 @@ class InputFile:
             if self.member is not None:
                 archive = stack.enter_context(zipfile.ZipFile(packed))
                 info = archive.getinfo(self.member)
-                if info.flag_bits & 1:
-                    raise CatalogError("It is locked with a password. Unzip it first.")
-                _check_ratio(info.file_size, info.compress_size)
+                check_member(info)
                 stream = stack.enter_context(archive.open(info))
             if stream.peek(2)[:2] == b"\x1f\x8b":
                 stream = stack.enter_context(gzip.GzipFile(fileobj=stream))

@@ -11,6 +11,7 @@ from .. import limits
 from ..errors import CatalogError
 from ..values.cells import cell_text
 from ..values.dates import match_date
+from ..values.hints import names_a_product_id, names_a_title
 from ..values.missing import means_missing
 from ..values.names import distinct_names, name_key
 from ..values.numbers import read_number
@@ -20,6 +21,7 @@ TextRow = Sequence[str]
 SAMPLE_ROWS = 300
 _MOST_TITLE_ROWS = 30
 _MOST_SUBHEADINGS = 5
+_REQUIRED = re.compile(r"(?i)#? ?(conditional(ly)? )?(required|optional|mandatory)\b")
 _FIELD_NAME = re.compile(r"[a-z:][\w\[\]#.=:-]*", re.ASCII)
 _TOTAL = re.compile(
     r"(grand |sub)?totals?:?|sum:?|summe:?|gesamt:?|合计|合計|итого:?", re.IGNORECASE
@@ -84,6 +86,10 @@ def _is_units_row(row: TextRow, below: Sequence[TextRow]) -> bool:
     return any(numeric) and all(word in UNITS or is_currency(word) for word in bare)
 
 
+def _names_a_field(name: str) -> bool:
+    return names_a_title(name) or names_a_product_id(name)
+
+
 def _are_field_names(row: TextRow, below: Sequence[TextRow]) -> bool:
     """Templates such as Amazon's head each column twice: for people, then for the importer."""
     names = [cell.strip() for cell in row if cell.strip()]
@@ -91,21 +97,21 @@ def _are_field_names(row: TextRow, below: Sequence[TextRow]) -> bool:
         len(set(names)) == len(names) > 2
         and all(map(_FIELD_NAME.fullmatch, names))
         and sum("_" in name for name in names) > len(names) / 2
+        and any(map(_names_a_field, names))
         and not any(all(map(_FIELD_NAME.fullmatch, filter(None, other))) for other in below[:5])
     )
 
 
+def _says_required(row: TextRow) -> bool:
+    words = [cell.strip() for cell in row if cell.strip()]
+    return sum(bool(_REQUIRED.match(word)) for word in words) > max(len(words) / 2, 1)
+
+
 def _is_advice(row: TextRow, below: Sequence[TextRow]) -> bool:
-    """Words such as "Required" above several columns of numbers, and nothing like a product's."""
+    """Words above columns of numbers, and nothing like a product's."""
     cells = zip(row, cell_patterns(below, len(row)), strict=True)
-    telling = [
-        (cell, p) for cell, p in cells if not means_missing(cell) and (p.numeric or p.choices)
-    ]
-    return (
-        sum(pattern.numeric for _, pattern in telling) > 1
-        and any(not pattern.numeric for _, pattern in telling)
-        and not any(pattern.fits(cell) for cell, pattern in telling)
-    )
+    telling = [(c, each) for c, each in cells if c.strip() and (each.numeric or each.choices)]
+    return any(each.numeric for _, each in telling) and not any(e.fits(c) for c, e in telling)
 
 
 def _subheadings(below: Sequence[TextRow]) -> int:
@@ -114,7 +120,8 @@ def _subheadings(below: Sequence[TextRow]) -> int:
         if any(map(is_value, row)) or not (
             _is_units_row(row, below[count + 1 :])
             or _are_field_names(row, below[count + 1 :])
-            or _is_advice(row, below[_MOST_SUBHEADINGS:])
+            or _says_required(row)
+            or (count and _says_required(below[count - 1]) and _is_advice(row, below[count + 1 :]))
         ):
             break
         count += 1
@@ -131,6 +138,8 @@ def _is_totals_row(row: TextRow, rows_above: Iterable[TextRow]) -> bool:
     if not says_total(row):
         return False
     above = list(rows_above)
+    if len(row) > 2 and sum(cell.strip() not in ("", "0") for cell in row) == 1:
+        return True  # its formulas were never calculated
     for index, total in enumerate(map(read_number, row)):
         if total is not None:
             readings = [read_number(other[index]) for other in above]

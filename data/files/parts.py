@@ -18,7 +18,7 @@ from .formats import FORMATS, is_workbook
 from .input_file import InputFile, ending_of
 
 # Beside other tables, these are a read-me, a manifest, or the same rows again.
-_LAST_RESORTS = (".xml", ".txt", ".zip")
+_LAST_RESORTS = (".json", ".xml", ".txt", ".zip")
 # Their folders also hold deleted rows, which only their logs tell apart.
 _TABLE_FORMATS = {
     "_delta_log": "a Delta Lake",

@@ -19,11 +19,12 @@ _SAMPLE_BYTES = 2**22
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
     *(f"cp{page}" for page in (1250, 1251, 1252, 1253, 1254, 1255, 1256, 932, 949)),
-    *("gb18030", "big5"),
+    *("gb18030", "big5", "euc-jp", "koi8-r"),
 )
 _CELL_ENDS = bytes.maketrans(b'\t,;"', b"\n" * 4)
 _MARKS = codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
-_DECLARED = re.compile(rb"""\s*<\?xml[^>]* encoding=["']([\w.-]+)""")
+_ASCII = bytes(range(128))
+_DECLARED = re.compile(rb"""\s*<\?xml[^>]* encoding=["'](?!(?i:utf-16))([\w.-]+)""")
 
 
 def detected(sample: bytes) -> tuple[str | None, str | None]:
@@ -34,7 +35,10 @@ def detected(sample: bytes) -> tuple[str | None, str | None]:
         sample, ignore_threshold=True, include_encodings=_ENCODINGS, compat_names=False
     )
     # A few signs such as "£" fit any code page, and Windows-1252 is by far the commonest.
-    best = max(found, key=lambda each: each["confidence"] * (1 + (each["encoding"] == "cp1252")))
+    prior = 2 + 16 / max(len(sample.translate(None, _ASCII)), 1) ** 2
+    best = max(
+        found, key=lambda it: it["confidence"] * (prior if it["encoding"] == "cp1252" else 1)
+    )
     return best["encoding"], best["mime_type"]
 
 
@@ -55,6 +59,11 @@ def _telling_cells(file: InputFile) -> bytes:
     return b""
 
 
+def _is_mostly_utf8(sample: bytes) -> bool:
+    valid = sample.decode(errors="ignore").encode()
+    return len(valid.translate(None, _ASCII)) > 0.8 * len(sample.translate(None, _ASCII))
+
+
 def encoding_of(file: InputFile, named: str | None) -> Encoding:
     if "encoding" not in file.learnt:
         head = head_of(file)
@@ -62,7 +71,10 @@ def encoding_of(file: InputFile, named: str | None) -> Encoding:
             named = declared[1].decode()
         if named is None:
             is_marked = head.startswith(_MARKS) or b"\0" in head[:100]
-            named = detected(head if is_marked else _telling_cells(file))[0] or "utf-8"
+            sample = head if is_marked else _telling_cells(file)
+            # A few damaged characters must not garble the rest, so they are refused by their line.
+            is_utf8 = not is_marked and _is_mostly_utf8(sample)
+            named = (not is_utf8 and detected(sample)[0]) or "utf-8"
         try:
             "".encode(named)
         except LookupError as error:
@@ -85,8 +97,13 @@ def open_text(file: InputFile, encoding: Encoding) -> Iterator[TextIO]:
             text.read(encoding.has_mark)
             yield text
         except UnicodeDecodeError as error:
-            message = f"It is not all {encoding.codec} text. Name its encoding with --encoding."
-            raise CatalogError(message) from error
+            stream.seek(0)
+            lines = io.TextIOWrapper(stream, encoding.codec, "replace")
+            number = next((n for n, line in enumerate(lines, 1) if "\ufffd" in line), 1)
+            raise CatalogError(
+                f"Line {number} is not {encoding.codec} text. Mend that line, or name the file's "
+                "encoding with --encoding."
+            ) from error
 
 
 def share_read(text: TextIO, file: InputFile) -> float:

@@ -8,7 +8,7 @@ from ..arrays import Cells, Flags
 BLANKS = ("", "?")  # in any column
 # Among numbers and dates. A category or a label may really be "NA" or "None".
 _WORDS = frozenset(
-    [*BLANKS, "-", "--", "na", "n/a", "nan", "null", "none", "inf", "-inf", "infinity"]
+    [*BLANKS, "-", "--", "na", "n/a", "nan", "null", "none", "inf", "-inf", "infinity", "\\n"]
 )
 # Categories that stand in for a missing one.
 PLACEHOLDERS = (*_WORDS, "other", "others", "unknown", "misc", "uncategorized", "tbd")

@@ -38,10 +38,13 @@ FORMATS = {f".{name}": name for name in READERS} | {
 _SIGNATURES = {b"PAR1": "parquet", b"\xd0\xcf\x11\xe0": "xls"}
 _WORKBOOKS = {"xl/workbook.xml": "xlsx", "content.xml": "ods"}
 _STARTS = {
-    "xml": re.compile(r"\s*<(\?xml|!doctype|(rss|feed|rdf:rdf|html|table)[\s>])", re.IGNORECASE),
+    "xml": re.compile(
+        r"\s*<(\?xml|!doctype|!--|(rss|feed|rdf:rdf|html|table)[\s>])", re.IGNORECASE
+    ),
     "jsonl": re.compile(r'\s*\{\s*"[^\n]*\}[ \t\r]*\n\s*\{'),
     "json": re.compile(r'\s*(\[\s*\{|\{\s*"[^"\n]*"\s*:)'),
 }
+_SQL = re.compile(r"\s*(-- .*\bdump\b|(INSERT INTO|CREATE TABLE|DROP TABLE) )", re.IGNORECASE)
 _REMEDY = "Export the products as CSV, xlsx, Parquet, JSON or a product feed."
 
 
@@ -67,9 +70,16 @@ def _recognise(file: InputFile, options: ReadOptions) -> str:
     text, media = detected(head[:2048])
     if text is None and (kind := mimetypes.guess_extension(media or "") or media) != ".bin":
         raise CatalogError(f"It is a {kind} file, not a table. {_REMEDY}")
-    if text is None and options.encoding is None:
+    # A bar code may hold a control character, and Hive separates cells with one.
+    if (
+        text is None
+        and options.encoding is None
+        and (b"\0" in head or b"\n" not in head or "\ufffd" in head.decode(errors="replace")[:-1])
+    ):
         raise CatalogError(f"It is a binary file, not a table. {_REMEDY}")
     start = head.decode(encoding_of(file, options.encoding).codec, "ignore").lstrip("\ufeff")
+    if _SQL.match(start) or file.ending == ".sql":
+        raise CatalogError(f"It is an SQL script, not a table. {_REMEDY}")
     found = next((name for name, pattern in _STARTS.items() if pattern.match(start)), None)
     if found == "json" and named == "jsonl" and not re.match(r"\s*(\[|\{\s*\n)", start):
         return "jsonl"  # of one line

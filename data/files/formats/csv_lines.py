@@ -87,12 +87,13 @@ def escapes_with_backslashes(text: str, separator: str) -> bool:
     mark = re.escape(separator)
     if "\\" not in text:
         return False
-    like_mysql = bool(re.search(rf"(?m)(^|{mark})\\N({mark}|\r?$)", text)) and set(
-        re.findall(r"(?s)\\(.)", text)
-    ) <= {*_ESCAPES, *f"N\\\"'\r\n{separator}"}
-    if '\\"' not in text:
-        return like_mysql
-
+    like_mysql = (
+        re.search(rf"(?m)(^|{mark})\\N({mark}|\r?$)", text) is not None
+        and set(re.findall(r"(?s)\\(.)", text)) <= {*_ESCAPES, *f"N\\\"'\r\n{separator}"}
+        and re.search(rf'[^\\{mark}\r\n]""', text) is None  # it never doubles a quote
+    )
+    if not like_mysql and '\\"' not in text:
+        return False
     lines = lines_of(text)
 
     def faults(backslashes: bool) -> int:

@@ -39,6 +39,8 @@ from .csv_lines import (
     split_loosely,
 )
 
+# What terminals, database shells and chat tools put around a table.
+_DEBRIS = r"^\s*(```\w*|\x1a|\(\d+ rows?( affected)?\)|-{3,}[-+\s]*)\s*$"
 _BREAK = re.compile(r"\r\n?|\n")
 
 
@@ -53,6 +55,7 @@ class Lines:
     fillers: list[int] = field(default_factory=list)  # as wide as the table, but not products
     short: dict[int, int] = field(default_factory=dict)  # how many cells it lacks; or has spare
     broken: dict[int, int] = field(default_factory=dict)  # the line on which it starts
+    cells: dict[int, list[str]] = field(default_factory=dict)  # of the broken rows, mended
 
     @cached_property
     def texts(self) -> list[str]:
@@ -105,6 +108,9 @@ class _Table:
             row, end, last = rows[index], ends[index], self.width - 1
             mended = mend(row, self._patterns(rows), self.separator)
             spare = row[self.width :]
+            is_cut = not lines.texts[end - lines.first].endswith(("\n", "\r")) and not spare
+            if is_cut and not self._patterns(rows)[len(row) - 1].fits(row[-1]):
+                mended = None  # the file stops in the middle of a cell
             if mended is None:
                 unclear.append(end)
             elif "".join(spare).strip():
@@ -153,9 +159,11 @@ class _Table:
             blank = is_blank if blank is None else pc.and_(blank, is_blank)
             if not pc.any(blank).as_py():
                 break
+        ends = [*columns[0][:1].to_pylist(), *columns[0][-1:].to_pylist()]
         is_regular = (
             not pc.any(blank).as_py()
-            and not (header and pc.any(pc.equal(columns[0], header[0])).as_py())
+            and not (header and pc.any(pc.equal(columns[-1], header[-1])).as_py())
+            and not any(re.match(_DEBRIS, cell) for cell in ends)
             and all(pc.max(pc.binary_length(c)).as_py() < limits.CELL_CHARACTERS for c in columns)
         )
         return pa.table(columns, names) if is_regular else None
@@ -175,8 +183,7 @@ class _Table:
             skipped = top.ends[self.layout.start - 1] if self.layout.start else top.ends[0] - 1
         last_lines = lines_of(lines.text[-100_000:])[-4:] if is_last else []
         if (top and top.loose) or any(
-            says_total(split_loosely(line, self.separator)) or line.startswith("```")
-            for line in last_lines
+            says_total(split_loosely(line, self.separator)) for line in last_lines
         ):
             return None
         cells = self._regular_table(lines.text[sum(map(len, first_lines(lines.text, skipped))) :])
@@ -201,13 +208,19 @@ class _Table:
             ends,
             parsed.ends[start - 1] if start else lines.first - 1,
         )
+        # Files that were joined end to end repeat their byte order mark with their header.
+        rows = [
+            [row[0][1:].strip('"'), *row[1:]] if row and row[0][:1] == "\ufeff" else row
+            for row in rows
+        ]
         kept = [
             i
             for i, row in enumerate(rows)
             if row != header and (row and (row[0].strip() or "".join(row).strip()))
         ]
-        if is_last and kept and rows[kept[-1]] == ["```"]:
-            kept.pop()
+        for end in -1, 0:
+            if kept and re.match(_DEBRIS, "".join(rows[kept[end]])):
+                kept.pop(end)
         if is_first:
             self._note_the_top(parsed, chunk)
         if len(kept) < len(rows):
@@ -215,8 +228,6 @@ class _Table:
                 chunk.notes.append(f"Repeats of the header are skipped, from line {repeats[0]}.")
                 lines.headers += repeats
             rows, ends = [rows[i] for i in kept], [ends[i] for i in kept]
-        if any(NULL in line for line in lines.texts):
-            rows = [["" if cell == NULL else cell for cell in row] for row in rows]
         befores = zip(every_row, every_end, [above, *every_end], strict=False)
         starts = {end: before + 1 for row, end, before in befores if len(row) != self.width}
         self._mended(rows, ends, starts, chunk)
@@ -227,7 +238,10 @@ class _Table:
             rows, ends = rows[:count], ends[:count]
         if len(ends) < len(every_end):
             lines.fillers += set(every_end).difference(ends, starts, lines.headers)
+        lines.cells = {end: row for end, row in zip(ends, rows, strict=True) if end in lines.broken}
         cells = list(chain.from_iterable(rows))
+        if NULL in lines.text:
+            cells = ["" if cell == NULL else cell for cell in cells]
         columns = {
             name: text_column(cells[i :: self.width]) for i, name in enumerate(self.layout.names)
         }
@@ -240,7 +254,9 @@ def _find_dialect(text: str, encoding: Encoding) -> tuple[Dialect, int]:
     declared = re.match(r'"?sep=(.)"?[^\S\r\n]*[\r\n]', text)
     separator = declared[1] if declared else find_separator(first_lines(text, 10 * SAMPLE_ROWS))
     newline = re.search(r"\r\n|\r(?!\r\n)|\n", text)
-    return Dialect(encoding, separator, newline[0] if newline else "\n"), bool(declared)
+    is_padded = pads_separators(first_lines(text, SAMPLE_ROWS), separator)
+    dialect = Dialect(encoding, separator, newline[0] if newline else "\n", is_padded)
+    return dialect, bool(declared)
 
 
 def _top_rows(text: str, skipped: int, dialect: Dialect, is_last: bool) -> Parsed:

@@ -23,13 +23,14 @@ _OTHERS = {
 
 
 def _not_a_feed(root: str) -> CatalogError:
-    kind = _OTHERS.get(root.lower(), f"XML that starts with <{root}>")
-    return CatalogError(f"It is {kind}, not an RSS or Atom product feed. Save it as CSV or xlsx.")
+    kind = _OTHERS.get(root.lower(), f"XML that starts with <{root}>, not an RSS or Atom feed")
+    return CatalogError(f"It is {kind}. Open it in a spreadsheet, and save it as CSV or xlsx.")
 
 
 def _fields(element: Element) -> Object:
     """Without prefixes such as "g:". Repeats are joined with commas, as in Google's text feeds."""
     fields: Object = {}
+    repeats: dict[str, list[Any]] = {}
     for child in element:
         name, text = child.tag.rpartition(":")[2], child.text
         value: Any
@@ -39,16 +40,20 @@ def _fields(element: Element) -> Object:
             value = " ".join(" ".join(child.itertext()).split())
         else:
             value = child.attrib | _fields(child)
-        fields[name] = _joined(fields[name], value) if name in fields else value
-    return fields
+        if name in fields:
+            repeats.setdefault(name, [fields[name]]).append(value)
+        fields[name] = value
+    return fields | {name: _joined(values) for name, values in repeats.items()}
 
 
-def _joined(first: Any, second: Any) -> Any:
-    if isinstance(first, dict) and isinstance(second, dict):
-        return first | {key: _joined(first.get(key, ""), value) for key, value in second.items()}
-    if isinstance(first, str) and isinstance(second, str) and first and second != first:
-        return f"{first}, {second}" if second else first
-    return first or second
+def _joined(values: list[Any]) -> Any:
+    if texts := [value for value in values if value and isinstance(value, str)]:
+        return ", ".join(texts) if len(set(texts)) > 1 else texts[0]
+    inner: dict[str, list[Any]] = {}
+    for value in filter(None, values):
+        for key, each in value.items():
+            inner.setdefault(key, []).append(each)
+    return {key: _joined(each) for key, each in inner.items()} or ""
 
 
 class _FeedParser:
@@ -106,7 +111,7 @@ class _FeedParser:
         except expat.ExpatError as error:
             raise CatalogError(
                 f"It is not valid XML at line {error.lineno}, character {error.offset + 1}: "
-                f"{expat.ErrorString(error.code)}. Check that the export is complete."
+                f"{expat.ErrorString(error.code)}. Mend it there, or export it again."
             ) from error
 
 

@@ -22,6 +22,7 @@ def _whole_number(digits: str) -> int | str:
     return int(digits) if len(digits) < 19 else digits  # longer ones are codes
 
 
+_FEW = 10
 _LIST_NAME = re.compile("products|items|data|results|records", re.IGNORECASE)
 DECODER = json.JSONDecoder(parse_int=_whole_number, strict=False)
 
@@ -74,13 +75,18 @@ def read_json_lines(file: InputFile, options: ReadOptions) -> Iterator[Chunk]:
 
 
 def _lists_in(value: Any, keys: Keys = ()) -> Iterator[tuple[Keys, list[Any]]]:
-    """Each list of objects that is not inside another list."""
+    """Each list of objects that could be the products."""
     limits.check_nesting(len(keys))
     if isinstance(value, dict):
         for key, inner in value.items():
             yield from _lists_in(inner, (*keys, key))
     elif isinstance(value, list) and any(isinstance(each, dict) for each in value):
         yield keys, value
+        if not keys and len(value) < _FEW:  # phpMyAdmin lists a header, a database and a table
+            for position, each in enumerate(value):
+                yield from (
+                    found for found in _lists_in(each, (str(position),)) if found[0][-1] == "data"
+                )
 
 
 def _find_products(document: Any, options: ReadOptions) -> tuple[Keys | None, list[Any], int]:
@@ -90,11 +96,17 @@ def _find_products(document: Any, options: ReadOptions) -> tuple[Keys | None, li
     """
     wanted = {name_key(name.partition(".")[0]) for name in options.expected}
 
-    def fitness(found: tuple[Keys | None, list[Any]]) -> tuple[int, int]:
+    def fitness(found: tuple[Keys | None, list[Any]]) -> tuple[int, ...]:
         keys = {key for each in found[1][:1000] if isinstance(each, dict) for key in each}
-        return len(wanted & set(map(name_key, keys))), len(found[1])
+        path = found[0] or ()
+        is_named = bool(path) and _LIST_NAME.fullmatch(path[-1]) is not None
+        is_outer = not any(map(str.isdecimal, path))
+        # A wrapper may have a "title" of its own, beside its "products".
+        matches = len(wanted & set(map(name_key, keys))) * (found[0] is not None or not is_wrapper)
+        return matches, is_outer, is_named, len(found[1])
 
     lists: list[tuple[Keys | None, list[Any]]] = list(_lists_in(document))
+    is_wrapper = any(keys and _LIST_NAME.fullmatch(keys[-1]) for keys, _ in lists)
     is_product = isinstance(document, dict) and any(
         isinstance(value, str) for value in document.values()
     )

@@ -40,8 +40,20 @@ def is_split(name: str, known: Collection[str]) -> bool | None:
     return False if name_key(name) in keys else None
 
 
+def _gathered(value: Any) -> Object:
+    """A list of objects as one object of lists."""
+    if type(value) is not list:
+        return _NOTHING
+    gathered: Object = {}
+    for each in value:
+        for key, inner in each.items() if type(each) is dict else ():
+            gathered.setdefault(key, []).append(inner)
+    return gathered
+
+
 def _within(objects: list[Any], key: str) -> list[Object]:
-    return [inner if type(inner := each.get(key)) is dict else _NOTHING for each in objects]
+    values = (each.get(key) for each in objects)
+    return [each if type(each) is dict else _gathered(each) for each in values]
 
 
 def _survey(objects: list[Object], known: Collection[str], types: Types, above: Keys = ()) -> None:
@@ -57,6 +69,8 @@ def _survey(objects: list[Object], known: Collection[str], types: Types, above: 
     for key, kinds in found.items():
         keys = (*above, key)
         own = types.setdefault(keys, set())
+        if list in kinds and is_split(".".join(keys), known):  # as for --target categories.name
+            kinds = kinds - {list} | {dict}
         if dict in kinds:
             inner, split = (
                 list(filter(None, _within(objects, key))),
@@ -97,8 +111,8 @@ def _table(block: Objects, types: Types) -> pd.DataFrame:
     for keys, kinds in types.items():
         key = keys[-1]
         cells = [each.get(key) for each in level(keys[:-1])]
-        if keys in parents or (dict not in kinds and not kinds - {type(None)}):
-            cells = [None if type(cell) is dict else cell for cell in cells]
+        if keys in parents or kinds <= {type(None)}:
+            cells = [cell if type(cell) in kinds else None for cell in cells]
         columns.append(typed_column(cells, kinds))
     names = distinct_names(".".join(keys).encode(errors="replace").decode() for keys in types)
     return pd.DataFrame(dict(zip(names, columns, strict=True)), block.index)
@@ -111,9 +125,10 @@ def object_chunks(
     only: list[Objects] = []
     if "columns" not in file.learnt:
         types: Types = {}
+        dotted = [name for name in options.expected if "." in name]
         count = 0
         for count, block in enumerate(blocks(), 1):
-            _survey(block.objects, options.known, types)
+            _survey(block.objects, [*options.known, *dotted], types)
             only = [block] if count == 1 else []
         if not types:
             raise CatalogError("It has no products. Check the export.")

@@ -48,7 +48,9 @@ def _leaves(name: str, cells: Any, known: Collection[str], depth: int = 1) -> It
 def read_parquet(file: InputFile, options: ReadOptions) -> Iterator[Chunk]:
     """A chunk's origin is its rows as they were stored."""
     try:
-        with pq.ParquetFile(file.seekable(), pre_buffer=False, buffer_size=2**20) as stored:
+        # In nanoseconds, Spark's dates such as 9999-12-31 would overflow.
+        settings = {"pre_buffer": False, "buffer_size": 2**20, "coerce_int96_timestamp_unit": "us"}
+        with pq.ParquetFile(file.seekable(), **settings) as stored:
             limits.check_width(stored.metadata.num_columns)
             schema, total, start = stored.schema_arrow, stored.metadata.num_rows, 0
             empty = [] if total else [pa.RecordBatch.from_pylist([], schema)]

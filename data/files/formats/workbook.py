@@ -40,7 +40,7 @@ Padded = Iterable[tuple[int, int, list[str]]]
 class SheetOrigin:
     name: str
     header_rows: list[int]  # from 1
-    width: int  # the columns up to the last that holds something
+    width: int  # the columns up to the last that holds something, or is merged
 
 
 @contextmanager
@@ -49,7 +49,14 @@ def _explained(kind: str) -> Iterator[None]:
         yield
     except PasswordError as error:
         raise CatalogError("It is locked with a password. Save a copy without one.") from error
-    except (zipfile.BadZipFile, CalamineError, ParseError, KeyError, UnicodeError) as error:
+    except (
+        zipfile.BadZipFile,
+        CalamineError,
+        ParseError,
+        KeyError,
+        UnicodeError,
+        NotImplementedError,
+    ) as error:
         message = f"It is not a readable {kind} workbook ({error}). Save it again, or as CSV."
         raise CatalogError(message) from error
 
@@ -165,10 +172,12 @@ def _chunk(
     rows = [rows[index] for index in kept]
     columns = {name: _column([row[at] for row in rows]) for at, name in enumerate(layout.names)}
     header_rows = [index + first_number for index in layout.header_rows]
+    top = min(header_rows, default=layout.start + first_number) - 1
+    merged_to = [right + 1 for _, (bottom, right) in merges if bottom >= top]
     return Chunk(
         pd.DataFrame(columns, pd.Index(np.array(kept, np.int64) + first_number, name="row")),
         dialect=Dialect(header=layout.written_names),
-        origin=SheetOrigin(sheet.name, header_rows, corner[1] + sheet.width),
+        origin=SheetOrigin(sheet.name, header_rows, max([corner[1] + sheet.width, *merged_to])),
         notes=notes + layout.notes(),
     )
 

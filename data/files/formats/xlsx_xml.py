@@ -3,6 +3,7 @@
 import re
 import zipfile
 from collections.abc import Iterator
+from functools import cache
 from posixpath import join, normpath
 from xml.etree.ElementTree import fromstring
 
@@ -18,6 +19,7 @@ _PLACE = re.compile(rb"""\sr=["']([A-Z]*)(\d+)""")
 _STYLE = re.compile(rb"""\ss=["'](\d+)""")
 
 
+@cache
 def column_number(letters: bytes) -> int:
     """From 0."""
     return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters))) - 1

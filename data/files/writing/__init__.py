@@ -106,6 +106,8 @@ class Outputs:
             is_copy = any(isinstance(w, Copier) and w.output.path == path for w in self._writers)
             if is_copy and part and part.member and PurePath(part.member).suffix.lower() != ".gz":
                 others, name = stack.enter_context(zipfile.ZipFile(part.path)), part.member
+            elif part and part.member and self._writers[0].output.path == path:
+                self.remarks.append(f"{path.name} holds one table, and no other file of the input.")
             with table.open("rb") as written, zip_with(draft, name, others) as member:
                 shutil.copyfileobj(written, member)
 

@@ -19,9 +19,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ...arrays import Cells
+from ...errors import CatalogError
 from ...values.cells import Strings, buffers
 from ..chunks import Chunk, Dialect, Encoding
 from ..file_source import FileSource
+from ..input_file import DAMAGE
 
 
 @dataclass(frozen=True)
@@ -154,12 +156,18 @@ def zip_with(
     """Yield a member to write. Those of ``others`` are copied around it, in their order."""
 
     def copy(infos: list[zipfile.ZipInfo]) -> None:
-        for info in infos if others else ():
+        for info in infos:
+            assert others
             new = zipfile.ZipInfo(info.filename, info.date_time)
             new.compress_type, new.external_attr = info.compress_type, info.external_attr
             new.file_size = info.file_size
-            with cast(zipfile.ZipFile, others).open(info) as old, archive.open(new, "w") as file:
-                shutil.copyfileobj(old, file)
+            try:
+                with others.open(info) as old, archive.open(new, "w") as file:
+                    shutil.copyfileobj(old, file)
+            except (*DAMAGE, RuntimeError) as error:
+                raise CatalogError(
+                    f"Its part {info.filename} cannot be copied: {error}."
+                ) from error
 
     infos = others.infolist() if others else []
     at = next((i for i, info in enumerate(infos) if info.filename == member), len(infos))

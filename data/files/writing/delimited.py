@@ -1,9 +1,6 @@
 """Writing CSV. No cell that is added, or moved from another format, becomes a formula."""
 
-import csv
-import io
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -14,6 +11,7 @@ from ...values.cells import Strings, as_strings, is_numeric
 from ...values.numbers import read_number
 from ..chunks import Chunk, Dialect
 from ..file_source import FileSource
+from ..formats.csv_lines import NULL
 from ..formats.delimited import Lines
 from ..streams import lines_of
 from .base import Copier, Output, TableWriter, TextOutput, Writer, joined
@@ -32,7 +30,8 @@ def _is_harmless(cell: str) -> bool:
 def _is_same_kind(output: Output) -> bool:
     """Whether the input was CSV too, which a spreadsheet would open just as it opens ours."""
     mark = output.dialect.separator
-    return bool(output.source and mark) and (
+    # A space in front keeps a cell from being a formula, and reading takes that space away.
+    return bool(output.source and mark and not output.dialect.is_padded) and (
         mark == separator_for(output) or _has_same_ending(output)
     )
 
@@ -70,6 +69,8 @@ class _CsvCells(Writer):
         mark, quote = self.dialect.separator, '""'
         if self.dialect.backslashes:
             cells, quote = pc.replace_substring(cells, "\\", "\\\\"), '\\"'
+            if mark == "\t":  # MySQL's tabbed files have no quotes around their cells
+                return pc.replace_substring_regex(cells, r'[\t\r\n]|^"', r"\\\0")
         # A spreadsheet may split on any of these marks, which could start a new cell with "=".
         special = pc.match_substring_regex(cells, rf'\Q{mark}\E|["\r\n\t]|^ |[,;]\s*[=+\-@]')
         if not pc.any(special).as_py():
@@ -120,15 +121,10 @@ class CsvCopier(_CsvCells, Copier):
         super().__init__(output, source)
         self.text = TextOutput(output, output.dialect.encoding)
 
-    def _rewritten(self, cells: list[Any]) -> str:
-        row = io.StringIO()
-        csv.writer(
-            row,
-            delimiter=self.dialect.separator,
-            doublequote=not self.dialect.backslashes,
-            escapechar="\\" if self.dialect.backslashes else None,
-        ).writerow(cells)
-        return row.getvalue().removesuffix("\r\n")
+    def _rewritten(self, cells: list[str]) -> str:
+        written = self._cells(pd.Series(cells, dtype="str"), is_own=not self.dialect.is_padded)
+        pairs = zip(cells, written.to_pylist(), strict=True)
+        return self.dialect.separator.join(old if old == NULL else new for old, new in pairs)
 
     def _copy(self, chunk: Chunk, added: pd.DataFrame) -> None:
         self.dialect, mark = chunk.dialect, chunk.dialect.separator
@@ -141,7 +137,7 @@ class CsvCopier(_CsvCells, Copier):
         for number in lines.broken.keys() & endings.keys():  # its cells would not line up
             start, end = lines.broken[number] - first, number - first
             newline = texts[end][len(texts[end].rstrip("\r\n")) :]
-            row = self._rewritten(chunk.table.loc[[number]].iloc[0].tolist())
+            row = self._rewritten(lines.cells[number])
             texts[start : end + 1] = [*[""] * (end - start), row + newline]
         endings |= dict.fromkeys(lines.fillers, mark * len(added.columns))
         if lines.headers:

@@ -116,6 +116,10 @@ def _value_under(text: str, at: int, keys: Keys) -> int:
     """Where it starts, within the object at ``at``. The reader has checked that it is there."""
     for wanted in keys:
         start, at = at, _skip(text, at + 1)
+        if text[start] == "[":
+            for _ in range(int(wanted)):
+                at = _skip(text, DECODER.raw_decode(text, at)[1])
+            continue
         while text[at] != "}":  # to the end, since the last of two equal keys counts
             key, at = DECODER.raw_decode(text, at)
             at = _skip(text, at)

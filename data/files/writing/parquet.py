@@ -54,8 +54,14 @@ class ParquetCopier(Copier):
         stored = pq.read_metadata(self.file.seekable())
         codec = stored.row_group(0).column(0).compression if stored.num_row_groups else "SNAPPY"
         codec = {"UNCOMPRESSED": "NONE", "LZ4_RAW": "LZ4", "UNKNOWN": "LZ4"}.get(codec, codec)
+        has_int96 = any(column.physical_type == "INT96" for column in stored.schema)
         self._file = self.output.stack.enter_context(
-            pq.ParquetWriter(self.output.draft, schema, compression=codec)
+            pq.ParquetWriter(
+                self.output.draft,
+                schema,
+                compression=codec,
+                use_deprecated_int96_timestamps=has_int96,
+            )
         )
 
     def _copy(self, chunk: Chunk, added: pd.DataFrame) -> None:

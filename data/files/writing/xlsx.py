@@ -20,6 +20,8 @@ from .markup import NOT_IN_XML
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_576, 16_384, 32_767
 _NUMERAL = r"^(-?(0|[1-9]\d{0,10})(\.\d{1,4})?)?$"  # a spreadsheet holds 15 digits exactly
 _FILLED = re.compile(rb"""\sr=["']([A-Z]+)\d[^>]*(?<!/)>\s*<(?!/)""")
+_PLACES = re.compile(rb'<[\w:]+ r="([A-Z]+)')
+_COLUMNS = re.compile(rb"<(?:\w+:)?col\s[^>]*/>")
 _SPANS = re.compile(rb'\sspans="[^"]*"')
 
 
@@ -123,14 +125,27 @@ class XlsxCopier(Copier):
             )
         return xml.encode() + b"</%bc>" % prefix
 
+    def _unhidden(self, columns: re.Match[bytes]) -> bytes:
+        """A sheet may hide its unused columns, among them those that are added."""
+        xml, bounds = columns[0], dict(re.findall(rb'\s(min|max)="(\d+)"', columns[0]))
+        if len(bounds) < 2 or not re.search(rb'\s(hidden="(1|true)|width="0")', xml):
+            return xml
+        low, high, end = int(bounds[b"min"]), int(bounds[b"max"]), self._first + len(self._columns)
+        return b"".join(
+            re.sub(
+                rb' max="\d+"',
+                b' max="%d"' % last,
+                re.sub(rb' min="\d+"', b' min="%d"' % first, xml),
+            )
+            for first, last in ((low, min(high, self._first)), (max(low, end + 1), high))
+            if first <= last
+        )
+
     def _row(self, row: re.Match[bytes], number: int, new: Any, is_header: bool) -> bytes:
-        prefix, before, after, style = row[1], row[3] or b"", b"", b""
+        prefix, before, after, style = row[1], row[3] or b"", b"", b' s="0"'
         # Blank cells with a format may be where the new ones go, or beyond.
-        if (
-            is_header
-            or before[-2:] == b"/>"
-            or before.rfind(b"></%bc>" % prefix) < before.rfind(b'"')
-        ):
+        last = _PLACES.match(before, max(before.rfind(b"<%bc" % prefix), 0))
+        if is_header or not last or xlsx_xml.column_number(last[1]) >= self._first:
             cells = list(xlsx_xml.cells_in(row))
             kept = [cell for column, cell in cells if column < self._first]
             before = b"".join(cell[0] for cell in kept)
@@ -174,7 +189,10 @@ class XlsxCopier(Copier):
                 is_header = number in origin.header_rows
                 if cells := names if is_header else new.pop(number, None):
                     between = sheet[done : row.start()]
-                    file.write(between if done else xlsx_xml.DIMENSION.sub(widened, between, 1))
+                    if not done:
+                        between = xlsx_xml.DIMENSION.sub(widened, between, 1)
+                        between = _COLUMNS.sub(self._unhidden, between)
+                    file.write(between)
                     file.write(self._row(row, number, cells, is_header))
                     done = row.end()
             file.write(sheet[done:])

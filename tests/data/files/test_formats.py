@@ -54,6 +54,7 @@ def test_rows_that_stop_early_are_read_unless_their_cells_have_moved(saved, cell
         ('"8\\"",1,"A"', ['8"', "1", "A"]),
         ('"a\\\\b\\nc",1,\\N', ["a\\b\nc", "1", ""]),
         ("a\\, b,1,\\N", ["a, b", "1", ""]),
+        ('"5"" Men\\tops",\\N,A', ['5" Men\\tops', "", "A"]),
         ('"C:\\new\\",1,"A"', ["C:\\new\\", "1", "A"]),
         ("Home\\Tools\\new,\\N,A", ["Home\\Tools\\new", "", "A"]),
         ('"{""a"": ""5\\"" x""}",1,A', ['{"a": "5\\" x"}', "1", "A"]),
@@ -245,6 +246,7 @@ def test_a_zip_of_parts_is_one_table(tmp_path):
         ("in.csv", bz2.compress(b"title\nmug\n"), "bz"),
         ("in.db", b"SQLite format 3\0" + bytes(99), "sqlite"),
         ("in.csv", bytes(range(256)) * 9, "binary file"),
+        ("in.txt", b"-- MySQL dump 10.13\nINSERT INTO a VALUES (1,2);", "SQL"),
         ("in.xls", b"<html><table><tr><td>mug", "web page"),
         ("in.xls", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(999), "xls workbook"),
         ("in.xlsx", b"PK\x03\x04" + bytes(99), "cannot be read"),
@@ -257,7 +259,7 @@ def test_a_zip_of_parts_is_one_table(tmp_path):
         ("in.json", b'{"title": {"0": "mug"}}', "no list of products"),
         ("in.json", b'{"shop": "ours", "products": []}', "no products"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_other_files_are_named_for_what_they_are(saved, name, content, message):
     with pytest.raises(CatalogError, match=f"{name}.*{message}") as caught:
@@ -317,3 +319,67 @@ def test_input_past_a_limit_is_refused_within_a_cap_on_memory(saved):
     assert done.returncode == 0, done.stderr
     for said, wanted in zip(done.stdout.splitlines(), refusals.values(), strict=True):
         assert wanted in said
+
+
+def test_one_damaged_character_is_named_and_garbles_nothing(saved):
+    raw = b"title,price\n" + "Größe café,1\n".encode() * 50 + "crème,2\n".encode("cp1252")
+    with pytest.raises(CatalogError, match="Line 52 is not utf-8"):
+        read_catalog(saved("in.csv", raw))
+
+
+@pytest.mark.parametrize("word", ["Jalapeño", "Maß", "Ø 5 cm", "2½ m²"])
+def test_a_lone_accent_is_western(saved, cells_of, word):
+    assert cells_of(saved("in.csv", [*TABLE, [word, "A"]], encoding="cp1252"))[-1] == [word, "A"]
+
+
+SHOP = "title,category,price,stock\n" + "".join(
+    f"Mug {n},{['Toys', 'Home'][n % 2]},{n}.5,3\n" for n in range(12)
+)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + SHOP.replace("Mug 6", "\ufefftitle,category,price,stock\nMug 6"),
+        SHOP.replace("Mug 0", "-----,---,---,---\nMug 0") + "(12 rows affected)\n",
+        SHOP + "\x1a",
+        SHOP + "Total,,,0\n",
+        SHOP + "Kite,To",
+    ],
+    ids=range(5),
+)
+def test_debris_and_a_cut_last_line_are_not_products(saved, cells_of, text):
+    assert cells_of(saved("in.csv", text)) == cells_of(saved("in.csv", SHOP))
+
+
+@pytest.mark.parametrize(
+    "first", ["Oak table,Furniture,POA,to order", "gift_card,gift_cards,on_request,no_limit"]
+)
+def test_an_odd_first_product_is_kept(saved, cells_of, first):
+    assert cells_of(saved("in.csv", SHOP.replace("Mug 0", f"{first}\nMug 0")))[1] == first.split(
+        ","
+    )
+
+
+def test_text_with_control_characters_is_text(saved, cells_of):
+    assert len(cells_of(saved("in.csv", SHOP.replace("Mug", "\x1d")))) == 13
+
+
+def test_products_are_found_within_a_wrapper(saved, cells_of, copied):
+    products = [{"title": "mug"}, {"title": "cup"}]
+    for document in (
+        {"category": "All", "title": "Shop", "products": products},
+        [{"type": "header"}, {"type": "database"}, {"type": "table", "data": products}],
+    ):
+        out = copied(saved("in.json", json.dumps(document)), expected=["title", "category"])
+        assert cells_of(out.path, expected=["title"])[1:] == [["mug", "new"], ["cup", "new"]]
+
+
+def test_a_target_may_be_a_key_of_a_list_of_objects(saved, cells_of):
+    products = [{"categories": [{"name": "A"}, {"name": "B"}]}, {"categories": []}]
+    path = saved("in.json", json.dumps(products))
+    assert cells_of(path, expected=["categories.name"]) == [
+        ["categories.name"],
+        ['["A", "B"]'],
+        [""],
+    ]

@@ -6,6 +6,7 @@ import datetime
 import decimal
 import io
 import json
+import re
 import zipfile
 
 import openpyxl
@@ -290,3 +291,40 @@ def test_a_format_that_cannot_be_made_is_refused(saved, copied, name):
     with pytest.raises(CatalogError, match=name):
         copied(path, name)
     assert list(path.parent.iterdir()) == [path]
+
+
+def test_added_cells_are_in_order_and_in_view(tmp_path, copied):
+    book = openpyxl.Workbook()
+    for row in ["title", "note"], ["mug", "wide"], ["cup", "x"]:
+        book.active.append(row)
+    book.active.merge_cells("B2:C2")
+    book.active["D3"].number_format = book.active["E3"].number_format = "0%"
+    book.active.column_dimensions.group("D", "XFD", hidden=True)
+    book.save(tmp_path / "in.xlsx")
+    out = copied(tmp_path / "in.xlsx").path
+    sheet = openpyxl.load_workbook(out).active
+    assert [cell.value for cell in sheet["D"]] == ["answer", "new", "new"]
+    assert [name for name, each in sheet.column_dimensions.items() if each.hidden] == ["E"]
+    with zipfile.ZipFile(out) as archive:
+        columns = re.findall(rb'<c r="(\w)3"', archive.read("xl/worksheets/sheet1.xml"))
+    assert b"".join(columns) == b"ABDE"
+
+
+def test_sparks_far_dates_stay(tmp_path, copied):
+    table = pa.table({"title": ["mug"], "until": [datetime.datetime(9999, 12, 31)]})
+    pq.write_table(
+        table, tmp_path / "in.parquet", use_deprecated_int96_timestamps=True, store_schema=False
+    )
+    out = copied(tmp_path / "in.parquet").path
+    assert pq.read_metadata(out).schema[1].physical_type == "INT96"
+    assert pq.read_table(out, coerce_int96_timestamp_unit="us")["until"] == table["until"]
+
+
+def test_a_cell_that_loses_its_padding_does_not_become_a_formula(saved, copied):
+    out = copied(saved("in.csv", "title, price, note\nmug, 1.5, =1+1\n"), "out.tsv")
+    assert out.raw.endswith(b"'=1+1\tnew\n")
+
+
+def test_mysqls_tabbed_file_gains_no_quotes(saved, copied):
+    out = copied(saved("in.tsv", "title\tprice\nmug\t\\N\n"), added='"a" b\tc')
+    assert out.raw.endswith(b'mug\t\\N\t\\"a" b\\\tc\n')
