@@ -64,8 +64,9 @@ def test_files_without_a_header(shell, products, new_products):
     new_products.iloc[:, -2::-1].to_csv("bare.csv", index=False, header=False)
     shell.ok("train in.csv --target 1 --out model --effort fast")
     assert shell.json("evaluate model in.csv --include-seen")["rows"] == 1500
-    shell.ok("predict model bare.csv --out out.csv")
-    assert (pd.read_csv("out.csv")["predicted"] == new_products["category"]).mean() > 0.8
+    assert "predicted, confidence," in shell.ok("predict model bare.csv --out out.csv").err
+    predicted = pd.read_csv("out.csv", header=None).iloc[:, -4]  # it comes back without one
+    assert (predicted == new_products["category"]).mean() > 0.8
 
 
 def test_an_unreadable_row_keeps_its_place_and_needs_review(shell):

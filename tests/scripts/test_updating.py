@@ -21,7 +21,7 @@ def test_an_update_keeps_the_columns_order_the_steps_and_the_settings(shell, new
     ]
     new_products.drop(columns="category").to_csv("bare.csv", index=False, header=False)
     shell.ok("predict m2 bare.csv --out out.csv")
-    assert (pd.read_csv("out.csv")["predicted"] == last.predict(new_products)).all()
+    assert (pd.read_csv("out.csv", header=None).iloc[:, -4] == last.predict(new_products)).all()
 
 
 @pytest.mark.parametrize(
